@@ -1,0 +1,1 @@
+//! The fsinfer command: learn finite-state machines from examples.

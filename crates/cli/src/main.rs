@@ -1,0 +1,2 @@
+//! The `fsinfer` command.
+fn main() {}

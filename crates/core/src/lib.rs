@@ -1,0 +1,1 @@
+//! Finite-state machines, their samples and their files.

@@ -1,0 +1,1 @@
+//! Learn finite-state machines from examples.
