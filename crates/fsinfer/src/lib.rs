@@ -1,1 +1,13 @@
 //! Learn finite-state machines from examples.
+
+pub mod align;
+pub mod catalog;
+pub mod choose;
+mod control;
+pub mod evaluate;
+pub mod learn;
+pub mod merge;
+
+pub use catalog::Learner;
+pub use control::{Control, Progress};
+pub use fsinfer_core::*;

@@ -1,0 +1,74 @@
+"""Run the benchmarks and print their tables.
+
+A suite is a module in `suites/` with `run(bench) -> Iterator[Table]`. Its docstring is its page's
+title and method.
+"""
+
+import argparse
+import importlib
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import Bench
+
+ROOT = Path(__file__).resolve().parent.parent
+SUITES = sorted(path.stem for path in (ROOT / "bench" / "suites").glob("[!_]*.py"))
+
+
+def absolute(path: str) -> Path:
+    """Programs run in a scratch folder, so they need absolute paths."""
+    return Path(path).resolve()
+
+
+def arguments() -> argparse.Namespace:
+    """Parse the command line."""
+    parser = argparse.ArgumentParser(description="Run fsinfer's benchmarks beside its peers.")
+    parser.add_argument("shared", type=absolute, help="the folder that holds data/ and tools/")
+    parser.add_argument("suites", nargs="*", help=f"any of: {', '.join(SUITES)} (default: all)")
+    parser.add_argument("--quick", action="store_true", help="smaller inputs and fewer seeds")
+    parser.add_argument("--write", action="store_true", help="rewrite docs/benchmarks/")
+    parser.add_argument("--command", type=absolute, default=ROOT / "target/release/fsinfer")
+    parser.add_argument("--flexfringe", type=absolute, help="its binary, with ini/ beside it")
+    parser.add_argument("--pautomac", type=absolute, help="the folder of PAutomaC problems")
+    options = parser.parse_args()
+    if unknown := set(options.suites) - set(SUITES):
+        parser.error(f"no such suite: {', '.join(sorted(unknown))}")
+    return options
+
+
+def page(name: str, bench: Bench) -> str:
+    """Run one suite, and return its page."""
+    suite = importlib.import_module(f"suites.{name}")
+    tables = [table.markdown() for table in suite.run(bench)]
+    command = f"bench/run SHARED {name}{' --quick' * bench.quick}"
+    made = f"Written by `{command}` on {os.cpu_count()} {platform.machine()} cores."
+    return "\n\n".join([f"# {(suite.__doc__ or name).strip()}", made, *tables]) + "\n"
+
+
+def main() -> None:
+    """Run the suites that the command line names."""
+    options = arguments()
+    sys.path.append(str(options.shared / "tools"))
+    for name in options.suites or SUITES:
+        with tempfile.TemporaryDirectory() as scratch:
+            bench = Bench(
+                options.shared,
+                Path(scratch),
+                options.command,
+                options.quick,
+                options.flexfringe,
+                options.pautomac,
+            )
+            text = page(name, bench)
+        print(text)
+        if options.write:
+            folder = ROOT / "docs" / "benchmarks"
+            folder.mkdir(exist_ok=True)
+            (folder / f"{name}.md").write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,4 @@
+//! The model file. Other tools' formats are in [`graph`](crate::graph).
+
+pub(crate) mod model_file;
+pub mod wire;

@@ -1,0 +1,1 @@
+//! Semirings, and sums over the paths of acyclic graphs.

@@ -1,0 +1,5 @@
+//! Statistical transducers for real, unaligned pairs.
+
+use super::MachineKind;
+
+pub(super) const KINDS: &[MachineKind] = &[];

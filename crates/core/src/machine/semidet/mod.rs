@@ -1,0 +1,5 @@
+//! Semi-deterministic transducers.
+
+use super::MachineKind;
+
+pub(super) const KINDS: &[MachineKind] = &[];

@@ -1,0 +1,5 @@
+//! Deterministic transducers.
+
+use super::MachineKind;
+
+pub(super) const KINDS: &[MachineKind] = &[];

@@ -1,0 +1,11 @@
+//! Symbols, alphabets, and the way text is cut into symbols and joined again.
+//!
+//! No character is reserved: the empty string and word boundaries are never symbols.
+
+mod alphabet;
+mod spelling;
+mod strings;
+
+pub use alphabet::{Alphabet, Interner, Symbol};
+pub use spelling::{Form, Spelling, Split, UnknownSymbol};
+pub use strings::Strings;

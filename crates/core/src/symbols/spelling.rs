@@ -1,0 +1,173 @@
+//! From text to symbols and back.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick, is_nfd_quick};
+
+use super::{Alphabet, Symbol};
+
+/// A Unicode normal form.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Form {
+    /// Composed: `é` is one character.
+    #[default]
+    Nfc,
+    /// Decomposed: `é` is a letter and a mark, and a Hangul syllable is its letters.
+    Nfd,
+}
+
+impl Form {
+    /// `text` in this form, borrowed when that is plain to see.
+    #[inline]
+    pub fn apply(self, text: &str) -> Cow<'_, str> {
+        match self {
+            _ if text.is_ascii() => text.into(),
+            Self::Nfc if is_nfc_quick(text.chars()) != IsNormalized::Yes => text.nfc().collect(),
+            Self::Nfd if is_nfd_quick(text.chars()) != IsNormalized::Yes => text.nfd().collect(),
+            _ => text.into(),
+        }
+    }
+}
+
+/// Where one symbol ends and the next begins.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Split {
+    /// Each character is a symbol, the space included.
+    #[default]
+    Chars,
+    /// Runs of spaces separate symbols.
+    Spaces,
+    /// This text separates symbols, which may then contain spaces.
+    Separator(String),
+}
+
+impl Split {
+    /// The separator for symbols that contain spaces. Readers recognise it unaided.
+    pub const BARS: &str = " || ";
+
+    /// The split that a user calls `chars`, `spaces`, or by its separator.
+    pub fn named(name: &str) -> Self {
+        match name {
+            "chars" | "" => Self::Chars,
+            "spaces" | " " => Self::Spaces,
+            separator => Self::Separator(separator.to_owned()),
+        }
+    }
+
+    /// The plainest split under which strings over `alphabet` read back unchanged.
+    pub fn suiting(alphabet: &Alphabet) -> Self {
+        if alphabet.names().all(|name| name.chars().count() == 1) {
+            Self::Chars
+        } else if alphabet.names().any(|name| name.contains(' ')) {
+            Self::Separator(Self::BARS.to_owned())
+        } else {
+            Self::Spaces
+        }
+    }
+
+    /// What stands between two symbols.
+    pub fn joiner(&self) -> &str {
+        match self {
+            Self::Chars => "",
+            Self::Spaces => " ",
+            Self::Separator(separator) => separator,
+        }
+    }
+
+    /// Visits the name of each symbol in `text`. Characters are taken from its normal `form`.
+    #[inline]
+    pub fn each(&self, text: &str, form: Form, mut visit: impl FnMut(&str)) {
+        match self {
+            Self::Chars => {
+                let text = form.apply(text);
+                text.char_indices().for_each(|(at, letter)| visit(&text[at..at + letter.len_utf8()]));
+            }
+            Self::Spaces => text.split_ascii_whitespace().for_each(visit),
+            Self::Separator(separator) => {
+                let names = text.split(separator.as_str()).map(str::trim_ascii);
+                names.filter(|name| !name.is_empty()).for_each(visit);
+            }
+        }
+    }
+}
+
+impl fmt::Display for Split {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Chars => f.write_str("characters"),
+            Self::Spaces => f.write_str("symbols separated by spaces"),
+            Self::Separator(separator) => write!(f, "symbols separated by {separator:?}"),
+        }
+    }
+}
+
+/// A symbol that a model never saw.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the symbol \"{0}\"{code} was not in the training data", code = code_point(.0))]
+pub struct UnknownSymbol(pub String);
+
+/// Names a lone character that could be invisible or mistaken for another.
+fn code_point(name: &str) -> String {
+    match name.parse::<char>() {
+        Ok(letter) if !letter.is_ascii_graphic() => format!(" (U+{:04X})", u32::from(letter)),
+        _ => String::new(),
+    }
+}
+
+/// How the strings of one column are written: their alphabet, and the rules that cut and join.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spelling {
+    /// The symbols.
+    pub alphabet: Alphabet,
+    /// Where symbols end.
+    pub split: Split,
+    /// The form whose characters are the symbols, under [`Split::Chars`].
+    pub form: Form,
+    /// The form in which characters are printed: that of the training data.
+    pub printed: Form,
+}
+
+impl From<Alphabet> for Spelling {
+    fn from(alphabet: Alphabet) -> Self {
+        Self { split: Split::suiting(&alphabet), alphabet, ..Self::default() }
+    }
+}
+
+impl Spelling {
+    /// The symbols of `text`, or the first that is unknown.
+    pub fn encode(&self, text: &str) -> Result<Vec<Symbol>, UnknownSymbol> {
+        let mut symbols = Vec::with_capacity(text.len());
+        let mut unknown = None;
+        self.split.each(text, self.form, |name| match self.alphabet.get(name) {
+            Some(symbol) => symbols.push(symbol),
+            None => _ = unknown.get_or_insert_with(|| UnknownSymbol(name.to_owned())),
+        });
+        unknown.map_or(Ok(symbols), Err)
+    }
+
+    /// The text of `symbols`, joined as in the training data.
+    pub fn decode(&self, symbols: &[Symbol]) -> String {
+        self.join(symbols.iter().map(|&symbol| self.alphabet.name(symbol)))
+    }
+
+    /// The text of the symbols called `names`, which need not be in the alphabet.
+    pub fn join<'a>(&self, names: impl Iterator<Item = &'a str>) -> String {
+        let joiner = self.split.joiner();
+        let mut text = String::with_capacity(names.size_hint().0 * (2 + joiner.len()));
+        for (index, name) in names.enumerate() {
+            if index > 0 {
+                text.push_str(joiner);
+            }
+            text.push_str(name);
+        }
+        if self.split == Split::Chars
+            && self.printed != self.form
+            && let Cow::Owned(printed) = self.printed.apply(&text)
+        {
+            return printed;
+        }
+        text
+    }
+}

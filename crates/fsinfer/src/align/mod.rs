@@ -1,0 +1,1 @@
+//! Alignment of pairs by EM.

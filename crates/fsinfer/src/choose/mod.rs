@@ -1,0 +1,21 @@
+//! Learning when no method is named.
+
+mod labelled;
+mod pairs;
+mod unlabelled;
+
+use crate::sample::DataKind;
+use crate::{Control, Model, Result, Sample};
+
+/// Picks a method for `sample` and learns with it. The model's notes say which and why.
+pub fn learn(sample: &Sample, control: &Control) -> Result<Model> {
+    let mut model = match sample.kind() {
+        DataKind::Labelled => labelled::learn(sample, control),
+        DataKind::Unlabelled => unlabelled::learn(sample, control),
+        DataKind::Pairs | DataKind::Conditioned => pairs::learn(sample, control),
+    }?;
+    model.record.seed = control.seed();
+    model.record.examples = sample.len();
+    model.record.stopped_early = control.stopped_early();
+    Ok(model)
+}

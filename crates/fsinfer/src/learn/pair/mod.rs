@@ -1,0 +1,5 @@
+//! Learners of statistical transducers from real, unaligned pairs.
+
+use crate::catalog::Method;
+
+pub(crate) const METHODS: &[Method] = &[];

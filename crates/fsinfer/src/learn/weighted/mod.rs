@@ -1,0 +1,5 @@
+//! Learners of weighted machines with hidden states, and of grammars.
+
+use crate::catalog::Method;
+
+pub(crate) const METHODS: &[Method] = &[];

@@ -1,0 +1,1 @@
+//! The red-blue state-merging engine.
