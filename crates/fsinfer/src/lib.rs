@@ -7,6 +7,7 @@ mod control;
 pub mod evaluate;
 pub mod learn;
 pub mod merge;
+pub mod solve;
 
 pub use catalog::Learner;
 pub use control::{Control, Progress};

@@ -3,6 +3,7 @@
 //! A machine works on symbol ids. The [`Model`] around it turns text into ids and back.
 
 pub mod acceptor;
+pub mod formula;
 pub mod pair;
 mod query;
 pub mod semidet;
@@ -150,5 +151,7 @@ pub struct MachineKind {
 
 /// Every kind of machine, the most restricted first.
 pub fn kinds() -> impl Iterator<Item = &'static MachineKind> {
-    [acceptor::KINDS, transducer::KINDS, semidet::KINDS, weighted::KINDS, pair::KINDS].into_iter().flatten()
+    [acceptor::KINDS, formula::KINDS, transducer::KINDS, semidet::KINDS, weighted::KINDS, pair::KINDS]
+        .into_iter()
+        .flatten()
 }

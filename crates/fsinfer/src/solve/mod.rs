@@ -1,0 +1,1 @@
+//! Hidden outputs from word equations.
