@@ -1,1 +1,78 @@
-//! Alignment of pairs by EM.
+//! Alignment of pairs by EM: each input symbol emits a chunk of output symbols, perhaps empty.
+//!
+//! Every path through a pair has one step for each input symbol, so EM has no bias towards long
+//! chunks. The result depends neither on the order of the pairs nor on the number of threads.
+//!
+//! ```
+//! use fsinfer::{Control, Sample, align, symbols::Split};
+//!
+//! let rows = [("ax", "A K S"), ("a", "A"), ("xa", "K S A")];
+//! let sample = Sample::from_pairs(&rows, Split::Chars, Split::Spaces);
+//! let steps = align::steps(&sample, &Control::default())?;
+//! assert_eq!(steps[0].iter().map(|step| step.outputs).collect::<Vec<_>>(), [1, 2]);
+//! # Ok::<(), fsinfer::Error>(())
+//! ```
+
+mod em;
+mod grid;
+#[cfg(test)]
+mod tests;
+
+use crate::sample::Step;
+use crate::symbols::{Form, Strings};
+use crate::{Control, Error, Result, Sample};
+
+/// The most symbols on either side of a pair.
+pub const MAX_PAIR_LENGTH: usize = 10_000;
+
+/// How every pair of `sample` lines up, over the sample's own symbols.
+///
+/// Each step reads one input symbol, except that an empty input with a non-empty output has one
+/// step that reads nothing. Characters are aligned through their decomposed letters and marks.
+pub fn steps(sample: &Sample, control: &Control) -> Result<Strings<Step>> {
+    check_lengths(sample)?;
+    let (inputs, outputs) = sample.pairs()?;
+    let decomposed = inputs.decomposed();
+    let lengths = chunk_lengths(&decomposed.strings, &outputs.strings, control);
+    let pieces: Vec<usize> =
+        inputs.alphabet().names().map(|name| Form::Nfd.apply(name).chars().count()).collect();
+    let mut steps = Strings::default();
+    for (row, mut lengths) in lengths.iter().enumerate() {
+        steps.push_with(|steps| {
+            if inputs[row].is_empty() && !outputs[row].is_empty() {
+                steps.push(Step { inputs: 0, outputs: outputs[row].len() as u32 });
+            }
+            let is_whole = lengths.len() == inputs[row].len();
+            for symbol in &inputs[row] {
+                let (own, rest) = lengths.split_at(if is_whole { 1 } else { pieces[symbol.index()] });
+                steps.push(Step { inputs: 1, outputs: own.iter().sum() });
+                lengths = rest;
+            }
+        });
+    }
+    Ok(steps)
+}
+
+/// Fails if a pair of `sample` is longer than [`MAX_PAIR_LENGTH`].
+pub fn check_lengths(sample: &Sample) -> Result<()> {
+    let (inputs, outputs) = sample.pairs()?;
+    let length = |row: usize| inputs[row].len().max(outputs[row].len());
+    match (0..sample.len()).find(|&row| length(row) > MAX_PAIR_LENGTH) {
+        Some(row) => Err(Error::Limit(format!(
+            "{}: a side of this pair has {} symbols, and alignment takes at most {MAX_PAIR_LENGTH}; \
+             cut it into shorter pairs",
+            sample.place(&[row]),
+            length(row)
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// For each symbol of each input, the length of the chunk that it emits.
+///
+/// A row's lengths add up to its output's, unless its input is empty. When `control` says to
+/// stop, the remaining rounds of EM are skipped, and every pair is still aligned.
+pub fn chunk_lengths(inputs: &Strings, outputs: &Strings, control: &Control) -> Strings<u32> {
+    let aligner = em::Aligner { inputs, outputs };
+    aligner.best_paths(&aligner.estimate(control))
+}
