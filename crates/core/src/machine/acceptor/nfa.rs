@@ -1,0 +1,123 @@
+//! Nondeterministic acceptors.
+
+use rustc_hash::FxHashSet;
+
+use super::automaton::{self, Automaton};
+use super::table::EPSILON;
+use super::{Dfa, Table, compare, text};
+use crate::format::wire::Writer;
+use crate::graph::Graph;
+use crate::machine::{Answer, Description, Difference, Example, MachineKind, Query, Size};
+use crate::sample::Class;
+use crate::{Error, Machine, Model, Result, Rng, Signature, StateId, Symbol};
+
+pub(super) const KIND: MachineKind = MachineKind {
+    name: "nfa",
+    load: |reader, signature| {
+        let table = Table::load(reader, signature.input.alphabet.len())?;
+        Ok(Box::new(Nfa(Automaton::load(table, reader, signature)?)))
+    },
+    import: Some(|graph| Ok(Box::new(Nfa(Automaton::from_graph(graph)?)))),
+};
+
+/// The states that the subset construction may handle, beyond a few for each of the machine's own.
+const SUBSET_WORK: usize = 10_000_000;
+
+/// A nondeterministic finite automaton. A string with paths to several classes gets the first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Nfa(pub(super) Automaton);
+
+impl Nfa {
+    /// A machine with a class for each state, as for [`Dfa::classifier`].
+    pub fn new(table: Table, verdicts: Vec<Option<Class>>) -> Self {
+        Self(Automaton::new(table, verdicts))
+    }
+
+    /// `states` and all that they reach by reading nothing, sorted.
+    fn closure(&self, mut states: Vec<StateId>) -> Vec<StateId> {
+        let silent = |state| self.0.table.all_next(state, EPSILON);
+        let mut pending: Vec<StateId> = states.iter().flat_map(|&state| silent(state)).copied().collect();
+        let mut seen = FxHashSet::default();
+        while let Some(state) = pending.pop() {
+            if seen.insert(state) {
+                states.push(state);
+                pending.extend(silent(state));
+            }
+        }
+        states.sort_unstable();
+        states.dedup();
+        states
+    }
+
+    fn verdict(&self, states: &[StateId]) -> Option<Class> {
+        states.iter().filter_map(|state| self.0.verdicts[state.index()]).min()
+    }
+
+    /// The class of `word`; `None` rejects.
+    pub fn classify(&self, word: &[Symbol]) -> Option<Class> {
+        let step = |states: Vec<StateId>, &symbol| {
+            self.closure(states.iter().flat_map(|&s| self.0.table.all_next(s, symbol)).copied().collect())
+        };
+        self.verdict(&word.iter().fold(self.closure(vec![Table::START]), step))
+    }
+
+    /// An equivalent deterministic machine, by the subset construction.
+    pub fn determinize(&self) -> Result<Dfa> {
+        let limit = SUBSET_WORK + 4 * self.0.table.state_count();
+        let mut work = 0;
+        let explored = Table::explore(self.closure(vec![Table::START]), limit, |states, out| {
+            if work > limit {
+                return;
+            }
+            let mut arcs: Vec<_> = states.iter().flat_map(|&state| self.0.table.arcs(state)).collect();
+            arcs.sort_unstable();
+            for same in arcs.chunk_by(|a, b| a.0 == b.0).filter(|same| same[0].0 != EPSILON) {
+                let next = self.closure(same.iter().map(|arc| arc.1).collect());
+                work += next.len();
+                out.push((same[0].0, next));
+            }
+        });
+        let (table, subsets) = explored.filter(|_| work <= limit).ok_or_else(|| {
+            Error::Limit("the machine is too large once deterministic; run eval on each model instead".into())
+        })?;
+        Ok(Dfa::classifier(table, subsets.iter().map(|states| self.verdict(states)).collect()))
+    }
+}
+
+impl Machine for Nfa {
+    fn kind(&self) -> &'static str {
+        KIND.name
+    }
+
+    fn size(&self) -> Size {
+        text::size(&self.0.table)
+    }
+
+    fn save(&self, out: &mut Writer) {
+        self.0.save(out);
+    }
+
+    fn answer(&self, query: &Query, signature: &Signature) -> Answer {
+        automaton::answer(self.classify(query.input), signature, || "no path accepts it".to_owned())
+    }
+
+    fn score(&self, example: &Example<&[Symbol]>) -> f64 {
+        automaton::all_or_nothing(self.classify(example.input).is_some())
+    }
+
+    fn sample(&self, rng: &mut Rng, signature: &Signature) -> Result<Example<Vec<Symbol>>> {
+        self.0.sample(rng, signature, |word| self.classify(word))
+    }
+
+    fn describe(&self, signature: &Signature) -> Description {
+        self.0.describe(signature)
+    }
+
+    fn graph(&self, signature: &Signature) -> Result<Graph> {
+        Ok(self.0.graph(signature))
+    }
+
+    fn difference(&self, signature: &Signature, other: &Model) -> Result<Option<Difference>> {
+        compare::shortest(self, signature, other)
+    }
+}

@@ -1,0 +1,190 @@
+//! Which arcs leave which nodes, and where they lead.
+
+use rustc_hash::FxHashMap;
+
+use super::{Logged, Node, PrefixTree, ROOT};
+use crate::Symbol;
+
+/// No arc. The root is entered by none, so its number is free.
+const NONE: Node = ROOT;
+/// The most arcs of one node that a look-up scans.
+const SCANNED: u32 = 6;
+
+/// The arcs of each node, in memory proportional to the tree whatever the alphabet.
+#[derive(Clone, Debug)]
+enum Children {
+    /// For one or two symbols: a slot for each.
+    Slots(Vec<[Node; 2]>),
+    /// For more: a linked list, with a hash index for the nodes that have many arcs.
+    Lists { lists: Vec<List>, next: Vec<Node>, index: FxHashMap<(Node, Symbol), Node> },
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct List {
+    head: Node,
+    len: u32,
+    indexed: bool,
+}
+
+/// The machine so far, with the trees that hang from it.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    children: Children,
+    symbols: Vec<Symbol>,
+    pub(super) targets: Logged<Node>,
+    pub(super) red: Vec<bool>,
+    /// Each arc that a fold moved: its new node, itself, and the arc that followed it before.
+    pub(super) moved: Vec<(Node, Node, Node)>,
+}
+
+impl Shape {
+    pub(super) fn new(tree: &PrefixTree) -> Self {
+        let nodes = tree.node_count();
+        let children = if tree.symbols.iter().all(|symbol| symbol.0 < 2) {
+            Children::Slots(vec![[NONE; 2]; nodes])
+        } else {
+            Children::Lists {
+                lists: vec![List::default(); nodes],
+                next: vec![NONE; nodes],
+                index: <_>::default(),
+            }
+        };
+        let targets = Logged::new((0..nodes as Node).collect());
+        let mut shape = Self {
+            children,
+            symbols: tree.symbols.clone(),
+            targets,
+            red: vec![false; nodes],
+            moved: Vec::new(),
+        };
+        for arc in (1..nodes).rev() {
+            shape.attach(tree.parents[arc], arc as Node);
+            shape.moved.clear();
+        }
+        shape
+    }
+
+    /// Whether `node` is a state of the machine. Any other node is entered by one arc only.
+    #[inline]
+    pub fn is_red(&self, node: Node) -> bool {
+        self.red[node as usize]
+    }
+
+    /// The symbol that `arc` reads.
+    #[inline]
+    pub fn symbol(&self, arc: Node) -> Symbol {
+        self.symbols[arc as usize]
+    }
+
+    /// The node that `arc` enters: the one with its number, unless that was merged into a red one.
+    #[inline]
+    pub fn target(&self, arc: Node) -> Node {
+        self.targets[arc]
+    }
+
+    /// The arc that reads `symbol` at `node`.
+    #[inline]
+    pub fn find(&self, node: Node, symbol: Symbol) -> Option<Node> {
+        match &self.children {
+            Children::Slots(slots) => slots[node as usize].get(symbol.index()).copied().and_then(present),
+            Children::Lists { lists, index, .. } if lists[node as usize].indexed => {
+                index.get(&(node, symbol)).copied()
+            }
+            Children::Lists { .. } => self.arcs(node).find(|&arc| self.symbol(arc) == symbol),
+        }
+    }
+
+    /// The arcs that leave `node`, in no particular order.
+    #[inline]
+    pub fn arcs(&self, node: Node) -> impl Iterator<Item = Node> {
+        let mut cursor = self.first(node);
+        std::iter::from_fn(move || cursor.inspect(|&arc| cursor = self.after(node, arc)))
+    }
+
+    #[inline]
+    fn first(&self, node: Node) -> Option<Node> {
+        match &self.children {
+            Children::Slots(slots) => slots[node as usize].into_iter().find_map(present),
+            Children::Lists { lists, .. } => present(lists[node as usize].head),
+        }
+    }
+
+    #[inline]
+    fn after(&self, node: Node, arc: Node) -> Option<Node> {
+        match &self.children {
+            Children::Slots(slots) => present(slots[node as usize][1]).filter(|&second| second != arc),
+            Children::Lists { next, .. } => present(next[arc as usize]),
+        }
+    }
+
+    /// Gives `kept` the arcs of `gone` whose symbols it lacks, and lists the others with their twins.
+    #[inline]
+    pub(super) fn pair_arcs(&mut self, kept: Node, gone: Node, twins: &mut Vec<(Node, Node)>) {
+        if let Children::Slots(slots) = &mut self.children {
+            let offered = slots[gone as usize];
+            for (slot, arc) in slots[kept as usize].iter_mut().zip(offered) {
+                if arc != NONE && *slot != NONE {
+                    twins.push((*slot, arc));
+                } else if arc != NONE {
+                    *slot = arc;
+                    self.moved.push((kept, arc, NONE));
+                }
+            }
+            return;
+        }
+        let mut cursor = self.first(gone);
+        while let Some(arc) = cursor {
+            cursor = self.after(gone, arc);
+            match self.find(kept, self.symbol(arc)) {
+                Some(twin) => twins.push((twin, arc)),
+                None => self.attach(kept, arc),
+            }
+        }
+    }
+
+    fn attach(&mut self, node: Node, arc: Node) {
+        let symbol = self.symbol(arc);
+        match &mut self.children {
+            Children::Slots(slots) => slots[node as usize][symbol.index()] = arc,
+            Children::Lists { lists, next, index } => {
+                let list = &mut lists[node as usize];
+                self.moved.push((node, arc, std::mem::replace(&mut next[arc as usize], list.head)));
+                (list.head, list.len) = (arc, list.len + 1);
+                if list.indexed {
+                    index.insert((node, symbol), arc);
+                } else if list.len > SCANNED {
+                    list.indexed = true;
+                    let arcs = std::iter::successors(Some(arc), |&arc| present(next[arc as usize]));
+                    index.extend(arcs.map(|arc| ((node, self.symbols[arc as usize]), arc)));
+                }
+            }
+        }
+    }
+
+    /// Undoes all but the first `len` moves.
+    #[inline]
+    pub(super) fn rewind_moves(&mut self, len: usize) {
+        for &(node, arc, followed_by) in self.moved[len..].iter().rev() {
+            match &mut self.children {
+                Children::Slots(slots) => {
+                    let slots = &mut slots[node as usize];
+                    slots[usize::from(slots[1] == arc)] = NONE;
+                }
+                Children::Lists { lists, next, index } => {
+                    let list = &mut lists[node as usize];
+                    list.head = std::mem::replace(&mut next[arc as usize], followed_by);
+                    list.len -= 1;
+                    if list.indexed {
+                        index.remove(&(node, self.symbols[arc as usize]));
+                    }
+                }
+            }
+        }
+        self.moved.truncate(len);
+    }
+}
+
+#[inline]
+fn present(arc: Node) -> Option<Node> {
+    (arc != NONE).then_some(arc)
+}
