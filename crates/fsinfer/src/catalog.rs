@@ -34,9 +34,7 @@ pub trait Learner: Default + Serialize + DeserializeOwned + JsonSchema {
         let mut model = self.fit(sample, control)?;
         model.record.method = Self::NAME.to_owned();
         model.record.options = options;
-        model.record.seed = control.seed();
-        model.record.examples = sample.len();
-        model.record.stopped_early = control.stopped_early();
+        control.record(sample, &mut model);
         Ok(model)
     }
 }

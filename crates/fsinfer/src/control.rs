@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use rand::SeedableRng;
 
-use crate::{Error, Result, Rng};
+use crate::{Error, Model, Result, Rng, Sample};
 
 /// How far a stage of learning has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,6 +104,14 @@ impl Control {
     /// Whether any part of this run was told to stop.
     pub fn stopped_early(&self) -> bool {
         self.stopped_early.load(Relaxed)
+    }
+
+    /// Records in `model` that this run made it from `sample`.
+    pub fn record(&self, sample: &Sample, model: &mut Model) {
+        model.record.layout.clone_from(&sample.layout);
+        model.record.seed = self.seed;
+        model.record.examples = sample.len();
+        model.record.stopped_early = self.stopped_early();
     }
 
     /// Reports that `done` steps of `stage` are finished. Call it at most a few hundred times a second.

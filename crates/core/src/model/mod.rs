@@ -1,17 +1,23 @@
 //! A machine together with its symbol handling and the record of how it was made.
 
 mod apply;
+mod describe;
+mod examples;
+mod lexicon;
+mod reading;
 
 use std::any::Any;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use apply::{ApplyOptions, Outcome, Prediction};
+pub use apply::{ApplyOptions, MAX_NBEST, Outcome, Prediction};
+pub use lexicon::Lexicon;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::format::model_file;
 use crate::sample::Classes;
+use crate::sample::read::Layout;
 use crate::symbols::Spelling;
 use crate::{Error, Machine, Result, file};
 
@@ -36,6 +42,8 @@ pub struct Record {
     pub method: String,
     /// That method's options.
     pub options: Map<String, Value>,
+    /// The layout of the training file, which `apply` and `score` also read.
+    pub layout: Option<Layout>,
     /// The random seed.
     pub seed: u64,
     /// The number of training examples.

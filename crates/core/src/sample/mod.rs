@@ -2,11 +2,14 @@
 
 mod column;
 mod labels;
+pub mod read;
+mod steps;
 
 use std::fmt;
 
 pub use column::Column;
 pub use labels::{Class, Classes, Labels};
+pub use steps::write_alignment;
 
 use crate::model::Signature;
 use crate::symbols::{Split, Strings};
@@ -82,6 +85,8 @@ pub struct Sample {
     pub origins: Vec<Origin>,
     /// The files.
     pub sources: Vec<Source>,
+    /// The layout of the first file.
+    pub layout: Option<read::Layout>,
 }
 
 impl Sample {
@@ -182,6 +187,7 @@ impl Sample {
             counts: rows.iter().map(|&row| self.counts[row]).collect(),
             origins: rows.iter().map(|&row| self.origins[row]).collect(),
             sources: self.sources.clone(),
+            layout: self.layout.clone(),
         }
     }
 

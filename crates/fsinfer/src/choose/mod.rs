@@ -14,8 +14,6 @@ pub fn learn(sample: &Sample, control: &Control) -> Result<Model> {
         DataKind::Unlabelled => unlabelled::learn(sample, control),
         DataKind::Pairs | DataKind::Conditioned => pairs::learn(sample, control),
     }?;
-    model.record.seed = control.seed();
-    model.record.examples = sample.len();
-    model.record.stopped_early = control.stopped_early();
+    control.record(sample, &mut model);
     Ok(model)
 }

@@ -1,0 +1,131 @@
+//! One line of a table.
+//!
+//! A cell never spans lines, and a quote that does not close its cell is text: otherwise the word
+//! `"quote` in a lexicon would swallow the rows after it.
+
+use std::borrow::Cow;
+
+use super::counted;
+use super::layout::{Layout, Parsed, Role, Row};
+
+/// The trimmed cells of `line`, unquoted if cells may be `quoted`.
+pub(super) fn split(line: &str, delimiter: char, quoted: bool) -> impl Iterator<Item = Cow<'_, str>> {
+    let mut rest = Some(line);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        if quoted && let Some((cell, after)) = unquote(text, delimiter) {
+            rest = after;
+            return Some(cell);
+        }
+        let end = memchr::memchr(delimiter as u8, text.as_bytes());
+        rest = end.map(|end| &text[end + 1..]);
+        Some(text[..end.unwrap_or(text.len())].trim().into())
+    })
+}
+
+/// The well-formed quoted cell that starts `text`, and what follows its delimiter.
+pub(super) fn unquote(text: &str, delimiter: char) -> Option<(Cow<'_, str>, Option<&str>)> {
+    let inside = text.trim_start_matches(' ').strip_prefix('"')?;
+    let mut end = inside.find('"')?;
+    while inside[end + 1..].starts_with('"') {
+        end += 2 + inside[end + 2..].find('"')?;
+    }
+    let after = inside[end + 1..].trim_start_matches(' ');
+    let rest = if after.is_empty() { None } else { Some(after.strip_prefix(delimiter)?) };
+    let cell = inside[..end].trim();
+    Some((if cell.contains('"') { cell.replace("\"\"", "\"").into() } else { cell.into() }, rest))
+}
+
+/// Whether `line` is a remark rather than a row: `#1` is a word, but `# text` with no columns is not.
+pub(super) fn is_comment(line: &str, delimiter: char) -> bool {
+    (line == "#" || line.starts_with("# ")) && !line.trim_end_matches(delimiter).contains(delimiter)
+}
+
+pub(super) fn parse<'a>(layout: &Layout, line: &'a str) -> Parsed<'a> {
+    let cells = || split(line, layout.delimiter, layout.quoted);
+    let repeats_header = || !layout.header.is_empty() && cells().eq(layout.header.iter().map(String::as_str));
+    if is_comment(line, layout.delimiter) || repeats_header() {
+        return Ok(None);
+    }
+    // People line columns up with several tabs.
+    let lined_up = || cells().filter(|cell| !cell.is_empty());
+    match row(layout, cells()) {
+        Err(_) if layout.delimiter == '\t' && lined_up().count() == layout.columns.len() => {
+            row(layout, lined_up())
+        }
+        found => found,
+    }
+    .map(Some)
+}
+
+/// Gives each cell its column's role.
+pub(super) fn row<'a>(
+    layout: &Layout,
+    mut cells: impl Iterator<Item = Cow<'a, str>>,
+) -> Result<Row<'a>, String> {
+    let mut row = Row::of("");
+    for (index, role) in layout.columns.iter().enumerate() {
+        let cell = match (cells.next(), role) {
+            (Some(cell), _) => cell,
+            (None, Role::Count | Role::Skip) => continue,
+            (None, _) => return Err(missing(layout, index, *role)),
+        };
+        match role {
+            Role::Case | Role::Event | Role::Label if cell.is_empty() => {
+                if !(*role == Role::Label && layout.has(Role::Case)) {
+                    return Err(format!(
+                        "column {}, the {role}, is empty; fill it or delete the row",
+                        index + 1
+                    ));
+                }
+            }
+            Role::Event if !row.input.is_empty() => row.input = format!("{}__{cell}", row.input).into(),
+            Role::Input | Role::Event => row.input = cell,
+            Role::Output => row.output = cell,
+            Role::Features | Role::Label | Role::Alignment => row.tag = cell,
+            Role::Case => {
+                row.case =
+                    Some(row.case.map_or_else(|| (*cell).into(), |case| format!("{case}__{cell}").into()));
+            }
+            Role::Count if !cell.is_empty() => row.count = count(&cell)?,
+            Role::Count | Role::Skip => {}
+        }
+    }
+    match cells.find(|cell| !cell.is_empty()) {
+        None => Ok(row),
+        Some(extra) => Err(format!(
+            "{extra:?} stands after the {} that the other rows have; remove it, or give each column a role \
+             with --columns",
+            counted(layout.columns.len(), "column")
+        )),
+    }
+}
+
+fn missing(layout: &Layout, index: usize, role: Role) -> String {
+    let delimiter =
+        if layout.delimiter == '\t' { "a tab".to_owned() } else { format!("{:?}", layout.delimiter) };
+    format!("column {}, the {role}, is missing; add it after {delimiter}, or delete the row", index + 1)
+}
+
+/// The value of a cell that is written as a number, with a decimal point or comma.
+pub(super) fn number(cell: &str) -> Option<f64> {
+    let numeric = cell.bytes().all(|byte| byte.is_ascii_digit() || b".,eE+-".contains(&byte));
+    numeric.then(|| cell.parse().or_else(|_| cell.replace(',', ".").parse()).ok()).flatten()
+}
+
+/// The value of a count or probability.
+pub(super) fn count(cell: &str) -> Result<f64, String> {
+    if let Some((whole, part)) = cell.split_once(',')
+        && part.len() == 3
+        && (1..=3).contains(&whole.len())
+        && !whole.starts_with('0')
+    {
+        return Err(format!(
+            "the count {cell:?} could be {whole}{part} or {whole}.{part}; write it as one of those"
+        ));
+    }
+    let value = number(cell).filter(|value| (0.0..=1e15).contains(value));
+    value.ok_or_else(|| {
+        format!("the count {cell:?} is not a number from 0 to 1e15; correct it, or use --columns")
+    })
+}

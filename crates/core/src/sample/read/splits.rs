@@ -1,0 +1,99 @@
+//! Whether a column is made of characters or of separated symbols.
+
+use rustc_hash::FxHashSet;
+use unicode_normalization::char::is_combining_mark;
+
+use super::recognise::share;
+use crate::symbols::Split;
+
+/// The tokens of a column's distinct cells, under one separator.
+struct Tokens {
+    /// The share of cells with more than one token.
+    separated: f64,
+    per_cell: f64,
+    /// The mean number of letters in a token, marks and modifiers aside.
+    length: f64,
+    distinct: usize,
+    /// The share of tokens that are not repeats.
+    novelty: f64,
+    /// The share of tokens with a digit or an underscore, as names of events have.
+    coded: f64,
+}
+
+impl Tokens {
+    fn of(cells: &[&str], separator: char) -> Self {
+        let cut = |cell: &'_ str| cell.split(separator).filter(|token| !token.is_empty()).count();
+        let tokens = cells.iter().flat_map(|cell| cell.split(separator).take(1000));
+        let tokens: Vec<&str> = tokens.map(str::trim).filter(|token| !token.is_empty()).collect();
+        let is_letter = |c: &char| !is_combining_mark(*c) && !('\u{2b0}'..='\u{2ff}').contains(c);
+        let letters: usize = tokens.iter().map(|token| token.chars().filter(is_letter).count()).sum();
+        let distinct = tokens.iter().collect::<FxHashSet<_>>().len();
+        let total = tokens.len().max(1) as f64;
+        Self {
+            separated: share(cells, |cell| cut(cell) > 1),
+            per_cell: total / cells.len().max(1) as f64,
+            length: letters as f64 / total,
+            distinct,
+            novelty: distinct as f64 / total,
+            coded: share(&tokens, |token| token.contains(|c: char| c.is_ascii_digit() || c == '_')),
+        }
+    }
+
+    /// Whether the tokens are symbols of a small alphabet, rather than the words of phrases.
+    fn are_symbols(&self) -> bool {
+        let usual = self.separated >= 0.5;
+        let few = self.distinct <= 30;
+        let single_letters = self.length <= 1.4 && self.separated >= 0.2;
+        let small_alphabet = self.novelty <= 0.5 && self.distinct <= 300;
+        let long_rows = self.per_cell >= 3.0 && (self.novelty <= 0.5 || few);
+        let short_or_coded = self.length <= 2.0 && self.novelty < 1.0 || self.coded > 0.8;
+        self.separated > 0.0
+            && (single_letters
+                || small_alphabet
+                || usual && (long_rows || short_or_coded || few && self.novelty <= 0.75))
+    }
+}
+
+/// At most a few thousand distinct cells, chosen without regard to their order.
+fn distinct<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Vec<&'a str> {
+    use std::hash::BuildHasher;
+    let every = 1 + cells.clone().count() as u64 / 8000;
+    let hash = |cell: &str| rustc_hash::FxBuildHasher.hash_one(cell) >> 8;
+    let keep = |every: u64| -> FxHashSet<&str> {
+        cells.clone().filter(|cell| !cell.is_empty() && hash(cell) % every == 0).collect()
+    };
+    // A long column of a few repeated cells is kept whole.
+    let kept = Some(keep(every)).filter(|kept| kept.len() >= 500).unwrap_or_else(|| keep(1));
+    kept.into_iter().collect()
+}
+
+/// How `cells` split into symbols. `facing` is the other side, when they are one side of pairs.
+pub(super) fn recognise<'a>(cells: impl Iterator<Item = &'a str> + Clone, facing: Option<&[&str]>) -> Split {
+    let cells = distinct(cells);
+    let barred = share(&cells, |cell| cell.contains(Split::BARS));
+    let marks_breaks =
+        || cells.iter().any(|cell| cell.ends_with("||")) || Tokens::of(&cells, ' ').length <= 1.6;
+    if barred > 0.0 && (barred >= 0.5 || !marks_breaks()) {
+        return Split::Separator(Split::BARS.to_owned());
+    }
+    for separator in ['\t', ',', ';', '|'] {
+        if share(&cells, |cell| cell.contains(separator)) >= 0.5
+            && Tokens::of(&cells, separator).are_symbols()
+        {
+            return Split::Separator(separator.to_string());
+        }
+    }
+    let tokens = Tokens::of(&cells, ' ');
+    // Phrases have about as many words on both sides, and transcriptions many more phones.
+    let transcribes = |other: &[&str]| {
+        let words = Tokens::of(&distinct(other.iter().copied()), ' ');
+        tokens.separated >= 0.5 && tokens.length <= 3.0 && tokens.per_cell >= 1.4 * words.per_cell
+    };
+    if tokens.are_symbols() || facing.is_some_and(transcribes) { Split::Spaces } else { Split::Chars }
+}
+
+/// What separates the features in `cells`.
+pub(super) fn of_features<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Split {
+    let separator = [';', '|', ' ', ','].into_iter().find(|&c| cells.clone().any(|cell| cell.contains(c)));
+    Split::named(&separator.unwrap_or(';').to_string())
+}
