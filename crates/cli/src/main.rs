@@ -1,2 +1,5 @@
 //! The `fsinfer` command.
-fn main() {}
+
+fn main() -> std::process::ExitCode {
+    fsinfer_cli::run(std::env::args_os().collect()).into()
+}

@@ -1,0 +1,39 @@
+//! `fsinfer score`.
+
+use std::path::PathBuf;
+
+use fsinfer::sample::read::{Blocks, Purpose, QueryReader, QueryRow};
+use fsinfer::{Model, Result, file};
+use rayon::prelude::*;
+use serde_json::json;
+
+use crate::common::{Common, Reading, Status, print_lines};
+
+/// Print each row with its natural log probability
+#[derive(clap::Args)]
+pub struct Args {
+    /// The model
+    model: PathBuf,
+    /// Strings or pairs, one a line, or a file in the training data's format
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn run(args: Args, common: &Common) -> Result<Status> {
+    let model = Model::load(&args.model)?;
+    let options = args.reading.options();
+    let line = |(row, text): &QueryRow| {
+        // Adding zero turns -0 into 0.
+        let score = model.score_row(row) + 0.0;
+        match common.json {
+            true => json!({ "line": row.line, "row": text, "log_probability": score }).to_string(),
+            false => format!("{text}\t{score}"),
+        }
+    };
+    let blocks = Blocks::open(&args.file, options.encoding.as_deref())?;
+    QueryReader::new(&model, Purpose::Score, &file::name(&args.file), &options)
+        .read(blocks, |rows| print_lines(rows.par_iter().map(line).collect::<Vec<_>>()))?;
+    Ok(Status::Done)
+}

@@ -1,0 +1,11 @@
+//! The command, run as users run it.
+
+mod acceptors;
+mod equations;
+mod interchange;
+mod pairs;
+mod patterns;
+mod scratch;
+mod semidet;
+mod verbs;
+mod weighted;

@@ -1,0 +1,1 @@
+//! Transducers from unaligned pairs.

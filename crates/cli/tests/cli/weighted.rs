@@ -1,0 +1,1 @@
+//! Weighted machines and grammars.
