@@ -176,17 +176,15 @@ impl Graph {
         self.nodes[state.index()].name.clone().unwrap_or_else(|| state.0.to_string())
     }
 
-    /// The symbol handling of a model imported from it. Named classes are the sorted labels.
+    /// The symbol handling of a model imported from it.
     pub fn signature(&self) -> Signature {
         let is_acceptor = self.flavour == Flavour::Acceptor;
         let labels = self.nodes.iter().filter_map(|node| node.label.as_deref());
-        let classes =
-            if self.has_classes() { Classes::Named(Alphabet::new(labels)) } else { Classes::Binary };
         Signature {
             input: style::plainest(&self.inputs),
             output: (!is_acceptor).then(|| style::plainest(&self.outputs)),
             features: None,
-            classes: (is_acceptor && !self.is_weighted()).then_some(classes),
+            classes: (is_acceptor && !self.is_weighted()).then(|| Classes::of(labels)),
         }
     }
 }

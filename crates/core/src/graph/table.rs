@@ -24,6 +24,7 @@ pub(super) fn paths_beside(path: &Path) -> [PathBuf; 2] {
 /// Whether foma gives `name` a meaning of its own, as it does to wildcards and flag diacritics.
 pub(super) fn is_reserved(name: &str) -> bool {
     let inner = name.strip_prefix('@').and_then(|rest| rest.strip_suffix('@'));
+    let inner = inner.filter(|_| escape_at(name).is_none());
     inner.is_some_and(|inner| inner == "0" || inner.starts_with('_') || inner.get(1..2) == Some("."))
 }
 
