@@ -3,6 +3,7 @@
 mod acceptors;
 mod equations;
 mod interchange;
+mod manual;
 mod pairs;
 mod patterns;
 mod scratch;

@@ -13,5 +13,6 @@ fn the_wrong_file_is_named_for_what_it_is() {
 
 #[test]
 fn completions_name_the_verbs() {
-    assert!(Scratch::with(&[]).ok("completions bash").contains("fsinfer__subcmd__learn"));
+    let script = Scratch::with(&[]).ok("completions bash");
+    assert!(script.contains("learn") && script.contains("--nbest"));
 }

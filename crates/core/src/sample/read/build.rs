@@ -32,11 +32,13 @@ pub(super) fn sample(mut files: Vec<Rows>, options: &ReadOptions) -> Result<Read
     let outputs = || rows().map(|row| &*row.output);
     let tags = || rows().map(|row| &*row.tag);
 
+    let are_steps = || kind == DataKind::Pairs && splits::are_steps(inputs().zip(outputs()));
     let input_split = options.input_symbols.clone().or(fixed.clone());
-    let input_split = input_split.unwrap_or_else(|| splits::recognise(inputs(), None));
+    let recognised = |split| if split == Split::Chars && are_steps() { Split::Spaces } else { split };
+    let input_split = input_split.unwrap_or_else(|| recognised(splits::recognise(inputs(), None)));
     let output_split = || {
         let given = options.output_symbols.clone().or(fixed.clone());
-        given.unwrap_or_else(|| splits::recognise(outputs(), Some(&inputs().collect::<Vec<_>>())))
+        given.unwrap_or_else(|| recognised(splits::recognise(outputs(), Some(&inputs().collect::<Vec<_>>()))))
     };
     let mut sample = match kind {
         _ if layout.has(Role::Alignment) => aligned(&files, options)?,

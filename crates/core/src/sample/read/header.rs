@@ -97,7 +97,8 @@ pub(super) fn above_table(
     }
     // With no header below it, a short row is a title only if it is set apart and nothing resembles it.
     let set_apart = short > 0 && (after_gap(short - 1) || rows[0][0].starts_with("sep="));
-    let alone = rows[short..].iter().all(|row| filled(row) >= 2);
+    let alone =
+        rows[short..].iter().all(|row| filled(row) >= 2 && !row[0].is_empty()) && rows[0][0].len() > 3;
     let titles = if set_apart && alone { short } else { 0 };
     let doubtful = rows[titles].iter().any(|cell| cell.len() > 2 && role_named(cell).is_some());
     Above { titles, header: false, doubtful }

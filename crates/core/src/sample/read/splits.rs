@@ -92,6 +92,16 @@ pub(super) fn recognise<'a>(cells: impl Iterator<Item = &'a str> + Clone, facing
     if tokens.are_symbols() || facing.is_some_and(transcribes) { Split::Spaces } else { Split::Chars }
 }
 
+/// Whether `pairs` are traces with one output a step, each side a few symbols between spaces.
+pub(super) fn are_steps<'a>(mut pairs: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> bool {
+    let inputs = pairs.clone().map(|pair| pair.0);
+    let steps = |text: &str| text.split_ascii_whitespace().count();
+    pairs.all(|(input, output)| steps(input) == steps(output)) && {
+        let tokens = Tokens::of(&distinct(inputs), ' ');
+        tokens.separated >= 0.5 && tokens.distinct <= 100
+    }
+}
+
 /// What separates the features in `cells`.
 pub(super) fn of_features<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Split {
     let separator = [';', '|', ' ', ','].into_iter().find(|&c| cells.clone().any(|cell| cell.contains(c)));
