@@ -137,7 +137,7 @@ pub(super) fn read(
         reader
             .builder
             .notes
-            .push("The label 0 was read as a symbol; if it is the empty string, add --epsilon 0.".into());
+            .push("the label 0 was read as a symbol; if it is the empty string, add --epsilon 0".into());
     }
     // foma starts in state 0, and OpenFst in the state of the first line.
     let start =

@@ -137,7 +137,7 @@ impl Export {
                 String::new()
             };
             self.notes
-                .push(format!("The symbol {name:?} is written as {written}{others}; `import` undoes this."));
+                .push(format!("the symbol {name:?} is written as {written}{others}; `import` undoes this"));
         }
     }
 }

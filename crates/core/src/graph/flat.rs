@@ -58,7 +58,7 @@ impl Flat {
             let mut flat = Self::new(&writing_classes(graph), styles, forbidden)?;
             flat.export
                 .notes
-                .push("The machine is a transducer that writes each input's class at its end.".into());
+                .push("the machine is a transducer that writes each input's class at its end".into());
             return Ok(flat);
         }
         let copies = graph.flavour == Flavour::Acceptor;
@@ -75,7 +75,7 @@ impl Flat {
         if graph.is_weighted() && graph.caveat.is_none() && !graph.is_deterministic() {
             export
                 .notes
-                .push("This model adds up its paths: use the log semiring for its probabilities.".into());
+                .push("this model adds up its paths: use the log semiring for its probabilities".into());
         }
         let mut flat = Self { states: Vec::new(), tables, export, end: None };
         flat.fill(graph);

@@ -25,6 +25,16 @@ pub struct ImportOptions {
     pub splits: [Option<Split>; 2],
 }
 
+impl ImportOptions {
+    /// The symbol tables of the text at `path`: those given, or else those that lie beside it.
+    pub fn tables_of(&self, path: &Path) -> [Option<PathBuf>; 2] {
+        match self.tables {
+            [None, None] => table::paths_beside(path).map(|table| table.is_file().then_some(table)),
+            _ => self.tables.clone(),
+        }
+    }
+}
+
 /// A graph, and where it came from.
 ///
 /// ```
@@ -51,11 +61,9 @@ impl GraphFile {
     /// Reads the machine at `path`, with any symbol tables that lie beside it.
     pub fn read(path: &Path, options: &ImportOptions) -> Result<Self> {
         let bytes = file::read(path)?;
-        let mut options = options.clone();
-        if options.tables == [None, None] && !bytes.starts_with(&openfst::MAGIC) {
-            options.tables = table::paths_beside(path).map(|table| table.is_file().then_some(table));
-        }
-        Self::parse(bytes, &path.display().to_string(), &options)
+        let has_own_tables = bytes.starts_with(&openfst::MAGIC);
+        let tables = if has_own_tables { options.tables.clone() } else { options.tables_of(path) };
+        Self::parse(bytes, &file::name(path), &ImportOptions { tables, ..options.clone() })
     }
 
     /// Reads the machine in `bytes`. Errors call the file `name`.

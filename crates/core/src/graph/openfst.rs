@@ -131,7 +131,7 @@ impl<'a> Reader<'a> {
         if tables.iter().all(Option::is_none) {
             builder
                 .notes
-                .push("The file has no symbol tables, so symbols are numbers; --isymbols names them.".into());
+                .push("the file has no symbol tables, so symbols are numbers; --isymbols names them".into());
         }
         let names = tables.map(|table| {
             table.map(|table| table.symbols().map(|(number, name)| (number, table::unescape(name))).collect())

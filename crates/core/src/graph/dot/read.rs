@@ -54,7 +54,7 @@ pub(in crate::graph) fn read(text: &str, name: &str) -> Result<GraphFile> {
     let Builder { graph, notes, .. } = &mut reader.builder;
     if graph.starts.is_empty() {
         let first = graph.state_name(StateId(0));
-        notes.push(format!("No edge from __start0 marks the start, so it is the first state, {first}."));
+        notes.push(format!("no edge from __start0 marks the start, so it is the first state, {first}"));
         graph.starts.push((StateId(0), Effect::default()));
     }
     if graph.flavour == Flavour::Mealy && graph.arcs.iter().any(|arc| arc.effect.output.is_empty()) {
@@ -132,7 +132,7 @@ impl Reader {
         if with_slash > 0 {
             self.builder
                 .notes
-                .push("Only some labels have a slash, so each whole label was read as an input.".into());
+                .push("only some labels have a slash, so each whole label was read as an input".into());
         }
         Flavour::Acceptor
     }

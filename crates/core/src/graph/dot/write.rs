@@ -55,7 +55,7 @@ pub(in crate::graph) fn write(graph: &Graph, styles: &Styles, dead_state: DeadSt
         writer.edge(&id(arc.source), &id(arc.target), &writer.label(writer.input(arc.input), &arc.effect));
     }
     if dead_state == DeadState::Written && writer.complete() {
-        export.notes.push(format!("Missing arcs lead to the added rejecting state {DEAD}."));
+        export.notes.push(format!("missing arcs lead to the added rejecting state {DEAD}"));
     }
     writer.markers();
     Export { bytes: (writer.text + "}\n").into(), ..export }
