@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
+use std::str::FromStr;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -54,6 +55,14 @@ pub struct Common {
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let limit = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     limit.filter(|limit| !limit.is_zero()).ok_or("give a positive number of seconds")
+}
+
+/// Parses an option whose value is one of `names`.
+pub fn one_of<T>(names: &'static [&str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = String> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
 }
 
 impl Common {
@@ -157,7 +166,7 @@ pub fn check_output(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<P
 #[command(next_help_heading = "Reading options")]
 pub struct Reading {
     /// The file's format [default: recognised]
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Format::NAMES).try_map(|name| name.parse::<Format>()))]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Format>(Format::NAMES))]
     format: Option<Format>,
     /// What the columns hold, as in input,output,skip,count or case=Order,event=3. The roles are
     /// input, output, features, label, count, alignment, case, event and skip

@@ -4,6 +4,7 @@ pub mod align;
 pub mod catalog;
 pub mod choose;
 mod control;
+pub mod dictionary;
 pub mod evaluate;
 pub mod learn;
 pub mod merge;

@@ -4,6 +4,7 @@ use std::fmt::Write as _;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+use fsinfer::dictionary::{DictionaryFormat, EntryStyle};
 use fsinfer::machine::Direction;
 use fsinfer::model::{ApplyOptions, Lexicon, Outcome, Prediction};
 use fsinfer::sample::read::{Blocks, Document, Purpose, QueryReader, QueryRow, ReadOptions, Row};
@@ -11,7 +12,7 @@ use fsinfer::{Model, Result, file};
 use rayon::prelude::*;
 use serde_json::json;
 
-use crate::common::{Common, Reading, Status, print, warn};
+use crate::common::{Common, Reading, Status, one_of, print, warn};
 
 /// The number of inputs that one thread takes at a time.
 const CHUNK: usize = 64;
@@ -38,6 +39,10 @@ pub struct Args {
     /// Mark each output certain, if the training data force it, or guess
     #[arg(long)]
     certainty: bool,
+    /// Print the rows of a dictionary in this format
+    #[arg(long, value_name = "FORMAT", conflicts_with_all = ["all", "reverse", "certainty"])]
+    #[arg(value_parser = one_of::<DictionaryFormat>(&DictionaryFormat::NAMES))]
+    to: Option<DictionaryFormat>,
     #[command(flatten)]
     reading: Reading,
 }
@@ -77,6 +82,7 @@ struct Printed {
 struct Job<'a> {
     model: &'a Model,
     options: ApplyOptions<'a>,
+    style: Option<EntryStyle>,
     name: String,
     args: &'a Args,
     common: &'a Common,
@@ -97,7 +103,18 @@ pub fn run(args: Args, common: &Common) -> Result<Status> {
         return Err(model.machine().cannot("say what is certain; learn with --method equations"));
     }
 
-    let job = Job { model: &model, options, name: file::name(&args.file), args: &args, common };
+    if args.to.is_some() {
+        EntryStyle::check(&model)?;
+    }
+
+    let job = Job {
+        model: &model,
+        options,
+        style: args.to.map(EntryStyle::from),
+        name: file::name(&args.file),
+        args: &args,
+        common,
+    };
     let mut unanswered = 0;
     let blocks = Blocks::open(&args.file, reading.encoding.as_deref())?;
     QueryReader::new(&model, Purpose::Apply(direction), &job.name, &reading).read(blocks, |rows| {
@@ -118,8 +135,11 @@ impl Job<'_> {
     fn answer(&self, rows: &[QueryRow]) -> Printed {
         let mut printed = Printed::default();
         for (row, _) in rows {
-            let outcome = self.model.apply_with(&row.input, self.model.features_of(row), &self.options);
-            if self.common.json {
+            let mut outcome = self.model.apply_with(&row.input, self.model.features_of(row), &self.options);
+            if let Some(style) = &self.style {
+                let rows = style.rows(self.model, &row.input, &mut outcome);
+                printed.answers.extend(rows.iter().flat_map(|row| [row, "\n"]));
+            } else if self.common.json {
                 _ = writeln!(printed.answers, "{}", self.json(row, &outcome));
             } else {
                 self.write_lines(row, &outcome, &mut printed.answers);

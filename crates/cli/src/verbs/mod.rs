@@ -7,6 +7,7 @@ mod completions;
 mod draw;
 mod eval;
 mod export;
+mod extend;
 mod import;
 mod learn;
 mod sample;
@@ -32,6 +33,7 @@ pub enum Verb {
     Compare(compare::Args),
     Watch(watch::Args),
     Align(align::Args),
+    Extend(extend::Args),
     Solve(solve::Args),
     Export(export::Args),
     Import(import::Args),
@@ -53,6 +55,7 @@ impl Verb {
             Self::Compare(args) => compare::run(args, common),
             Self::Watch(args) => watch::run(args, common),
             Self::Align(args) => align::run(args, common),
+            Self::Extend(args) => extend::run(args, common),
             Self::Solve(args) => solve::run(args, common),
             Self::Export(args) => export::run(args, common),
             Self::Import(args) => import::run(args, common),
