@@ -33,7 +33,10 @@ pub fn run(args: Args, common: &Common) -> Result<Status> {
         }
     };
     let blocks = Blocks::open(&args.file, options.encoding.as_deref())?;
-    QueryReader::new(&model, Purpose::Score, &file::name(&args.file), &options)
-        .read(blocks, |rows| print_lines(rows.par_iter().map(line).collect::<Vec<_>>()))?;
+    let name = file::name(&args.file);
+    QueryReader::new(&model, Purpose::Score, &name, &options).read(blocks, |rows| {
+        model.check_lengths(&name, rows.iter().map(|(row, _)| row))?;
+        print_lines(rows.par_iter().map(line).collect::<Vec<_>>())
+    })?;
     Ok(Status::Done)
 }

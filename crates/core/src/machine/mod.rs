@@ -82,6 +82,11 @@ pub trait Machine: Any + Debug + Send + Sync {
         Abilities::default()
     }
 
+    /// The most symbols on one side of an example that it scores or answers in reasonable time.
+    fn longest(&self) -> usize {
+        usize::MAX
+    }
+
     /// Writes it for its kind's [`load`](MachineKind::load).
     fn save(&self, out: &mut Writer);
 

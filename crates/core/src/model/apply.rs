@@ -133,6 +133,9 @@ impl Model {
     }
 
     fn classify(&self, input: &str, options: &ApplyOptions) -> Outcome {
+        if let Some(reason) = self.too_long(input, &self.signature.input) {
+            return Outcome::none(reason);
+        }
         match self.signature.input.encode(input) {
             Ok(input) => {
                 let query = Query { input: &input, nbest: options.nbest, ..Query::default() };
@@ -149,6 +152,9 @@ impl Model {
         [from, to]: [&Spelling; 2],
         options: &ApplyOptions,
     ) -> Outcome {
+        if let Some(reason) = self.too_long(text, from) {
+            return Outcome::none(reason);
+        }
         let leniency = Leniency { fold_accents: options.fold_accents, copy: self.machine.abilities().copies };
         let (read, features) = match (reading::read(from, text, leniency), self.read_features(features)) {
             (Ok(read), Ok(features)) => (read, features),

@@ -7,7 +7,7 @@ use crate::machine::Example;
 use crate::sample::Classes;
 use crate::sample::read::Row;
 use crate::symbols::Spelling;
-use crate::{Model, Result, Rng, Symbol};
+use crate::{Error, Model, Result, Rng, Symbol};
 
 impl Model {
     /// The natural log probability of a string, or the joint one of a pair; negative infinity if it
@@ -25,6 +25,30 @@ impl Model {
             Some(self.machine.score(&Example { input: &input, output: &output, features: &features, class }))
         };
         scored().unwrap_or(f64::NEG_INFINITY)
+    }
+
+    /// Fails if one of `rows`, from the file `name`, is too long to score in reasonable time.
+    pub fn check_lengths<'a>(&self, name: &str, rows: impl IntoIterator<Item = &'a Row<'a>>) -> Result<()> {
+        let output = self.signature.output.as_ref().unwrap_or(&self.signature.input);
+        for row in rows {
+            let cause = self
+                .too_long(&row.input, &self.signature.input)
+                .or_else(|| self.too_long(&row.output, output));
+            cause.map_or(Ok(()), |cause| Err(Error::at(name, row.line, cause)))?;
+        }
+        Ok(())
+    }
+
+    /// Why `text` is past the machine's limit, if it is.
+    pub(super) fn too_long(&self, text: &str, spelling: &Spelling) -> Option<String> {
+        let limit = self.machine.longest();
+        // Decomposing never gives more symbols than twice the bytes.
+        let length =
+            (2 * text.len() > limit).then(|| spelling.length(text)).filter(|&length| length > limit)?;
+        let kind = self.machine.kind();
+        Some(format!(
+            "it has {length} symbols, and a model of kind {kind} takes at most {limit}; cut it into parts"
+        ))
     }
 
     /// The [`score`](Self::score) of a row of a file. Two-way labels are ignored; a named class is

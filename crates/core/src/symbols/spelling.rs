@@ -147,6 +147,13 @@ impl Spelling {
         unknown.map_or(Ok(symbols), Err)
     }
 
+    /// The number of symbols in `text`, known or not.
+    pub fn length(&self, text: &str) -> usize {
+        let mut length = 0;
+        self.split.each(text, self.form, |_| length += 1);
+        length
+    }
+
     /// The text of `symbols`, joined as in the training data.
     pub fn decode(&self, symbols: &[Symbol]) -> String {
         self.join(symbols.iter().map(|&symbol| self.alphabet.name(symbol)))

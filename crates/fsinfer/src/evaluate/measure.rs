@@ -95,11 +95,7 @@ pub(super) fn ratio(part: usize, whole: usize) -> Option<f64> {
 /// The symbols on both sides of `row`, and one for its end.
 fn length(model: &Model, row: &Row) -> usize {
     let signature = model.signature();
-    let mut length = 1;
-    for (spelling, text) in [(Some(&signature.input), &row.input), (signature.output.as_ref(), &row.output)] {
-        spelling.inspect(|spelling| spelling.split.each(text, Form::Nfc, |_| length += 1));
-    }
-    length
+    1 + signature.input.length(&row.input) + signature.output.as_ref().map_or(0, |output| output.length(&row.output))
 }
 
 /// Whether a model of strings takes `input` to be in its language: any answer but reject.

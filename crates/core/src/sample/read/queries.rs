@@ -53,6 +53,7 @@ pub fn read_examples<'a>(model: &Model, document: &'a Document, options: &ReadOp
     if let Some(split) = &file.split {
         file.rows.iter_mut().for_each(|row| respell(row, split, splits(signature)));
     }
+    model.check_lengths(&document.name, &file.rows)?;
     Ok(file)
 }
 

@@ -227,6 +227,11 @@ fn by_content(columns: &[Cut], options: &ReadOptions, notes: &mut Vec<String>) -
     }
     Some(match columns {
         [_] => vec![Input],
+        [first, second]
+            if second.is_numeric() && steps::resemble_alignments(&first.0, options.needs_pairs()) =>
+        {
+            vec![Alignment, Count]
+        }
         [first, second] => of_two(first, second, options, notes).to_vec(),
         [_, _, third] if steps::resemble_alignments(&third.0, true) => vec![Input, Output, Alignment],
         [_, _, third] if third.is_numeric() => {

@@ -127,6 +127,8 @@ fn counts_features_and_empty_sides() {
     reads("c;S;0,5\nk;K;2\n", &["c > S ×0.5", "k > K ×2"]);
     reads("go\twent\tV;PST\ngo\tgo\tV;NFIN\n", &["g·o > w·e·n·t [V·PST]", "g·o > g·o [V·NFIN]"]);
     reads("ab\t0.25\nb\t0.75\n", &["a·b ×0.25", "b ×0.75"]);
+    reads("\t0.5\na:x b:-\t1e-7\n", &[" >  ×0.5", "a·b > x ×0.0000001"]);
+    reads("\t\t0.5\na\t\t0.25\n\tx\t0.25\n", &[" >  ×0.5", "a >  ×0.25", " > x ×0.25"]);
     reads("h\t\n\t\n\tx\nab\tx\n", &["h > ", " > ", " > x", "a·b > x"]);
     assert!(reads("a\tx\n\t\nab\txx\n", &["a > x", "a·b > x·x"]).contains("--keep-empty"));
     let keep = ReadOptions { keep_empty: true, ..ReadOptions::default() };
