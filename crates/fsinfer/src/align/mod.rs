@@ -18,12 +18,40 @@ mod grid;
 #[cfg(test)]
 mod tests;
 
-use crate::sample::Step;
+use serde::Serialize;
+
+use crate::sample::{Step, write_alignment};
 use crate::symbols::{Form, Strings};
 use crate::{Control, Error, Result, Sample};
 
 /// The most symbols on either side of a pair.
 pub const MAX_PAIR_LENGTH: usize = 10_000;
+
+/// A pair and its alignment, as text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Aligned {
+    /// The input.
+    pub input: String,
+    /// The output.
+    pub output: String,
+    /// The steps, as [`write_alignment`] spells them.
+    pub alignment: String,
+}
+
+/// The [`steps`] of every pair of `sample`, as text, in the sample's order.
+pub fn aligned<'a>(sample: &'a Sample, control: &Control) -> Result<impl Iterator<Item = Aligned> + use<'a>> {
+    let steps = steps(sample, control)?;
+    let (inputs, outputs) = sample.pairs()?;
+    Ok((0..sample.len()).map(move |row| Aligned {
+        input: inputs.text(row),
+        output: outputs.text(row),
+        alignment: write_alignment(
+            &steps[row],
+            (&inputs[row], inputs.alphabet()),
+            (&outputs[row], outputs.alphabet()),
+        ),
+    }))
+}
 
 /// How every pair of `sample` lines up, over the sample's own symbols.
 ///
