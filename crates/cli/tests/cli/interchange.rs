@@ -54,3 +54,16 @@ fn wrong_files_are_named_and_inputs_are_never_overwritten() {
     scratch.fails("export m.isyms --to regex -o m", 1, &["--to att"]);
     assert!(!scratch.path("m").exists());
 }
+
+#[test]
+fn draw_goes_by_the_extension() {
+    let scratch = Scratch::with(&[("even", EVEN), ("test.tsv", "aa\tyes\nab\tyes\nb\tno\n")]);
+    scratch.ok("import even -o m.fsi");
+    for (name, start) in [("m.svg", "<svg"), ("m.dot", "digraph"), ("m.html", "<!doctype html>")] {
+        scratch.ok(&format!("draw m.fsi --data test.tsv -o {name}"));
+        assert!(scratch.read(name).starts_with(start.as_bytes()));
+    }
+    assert!(String::from_utf8(scratch.read("m.html")).unwrap().contains("2 of the 3 examples"));
+    scratch.fails("draw m.fsi -o m.png", 2, &[".svg"]);
+    scratch.fails("draw m.fsi --max-states 1000000 -o m.svg", 2, &["200"]);
+}

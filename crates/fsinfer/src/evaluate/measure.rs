@@ -95,7 +95,8 @@ pub(super) fn ratio(part: usize, whole: usize) -> Option<f64> {
 /// The symbols on both sides of `row`, and one for its end.
 fn length(model: &Model, row: &Row) -> usize {
     let signature = model.signature();
-    1 + signature.input.length(&row.input) + signature.output.as_ref().map_or(0, |output| output.length(&row.output))
+    1 + signature.input.length(&row.input)
+        + signature.output.as_ref().map_or(0, |output| output.length(&row.output))
 }
 
 /// Whether a model of strings takes `input` to be in its language: any answer but reject.
