@@ -208,7 +208,6 @@ impl Reading {
     }
 
     /// The examples in `path`, for a verb that can use `kinds` of data. Says what was read.
-    #[allow(dead_code)]
     pub fn sample(&self, path: &Path, kinds: &[DataKind], common: &Common) -> Result<Sample> {
         self.weighted_sample([(path, 1.0)], kinds, common)
     }

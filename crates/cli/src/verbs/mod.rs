@@ -2,6 +2,7 @@
 
 mod align;
 mod apply;
+mod audit;
 mod compare;
 mod completions;
 mod draw;
@@ -33,6 +34,7 @@ pub enum Verb {
     Compare(compare::Args),
     Watch(watch::Args),
     Align(align::Args),
+    Audit(audit::Args),
     Extend(extend::Args),
     Solve(solve::Args),
     Export(export::Args),
@@ -55,6 +57,7 @@ impl Verb {
             Self::Compare(args) => compare::run(args, common),
             Self::Watch(args) => watch::run(args, common),
             Self::Align(args) => align::run(args, common),
+            Self::Audit(args) => audit::run(args, common),
             Self::Extend(args) => extend::run(args, common),
             Self::Solve(args) => solve::run(args, common),
             Self::Export(args) => export::run(args, common),

@@ -1,6 +1,7 @@
 //! The command, run as users run it.
 
 mod acceptors;
+mod dictionaries;
 mod equations;
 mod interchange;
 mod manual;

@@ -1,9 +1,11 @@
 //! A folder in which to run the command.
 
-#![allow(dead_code)]
 use std::path::PathBuf;
 
 use serde_json::Value;
+
+/// The example lexicon.
+pub const SPANISH: &str = include_str!("../../../../examples/spanish.tsv");
 
 pub struct Scratch(tempfile::TempDir);
 

@@ -22,7 +22,12 @@ impl Model {
                 "stopped early, so this is the best model found by then, and another run may differ".into(),
             );
         }
-        lines.push(format!("{} by {}: {states}, {transitions}", self.machine.kind(), record.method));
+        lines.push(match self.machine.kind() {
+            kind if kind == record.method || record.method.is_empty() => {
+                format!("{kind}: {states}, {transitions}")
+            }
+            kind => format!("{kind} by {}: {states}, {transitions}", record.method),
+        });
         lines
     }
 

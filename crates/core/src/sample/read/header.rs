@@ -90,9 +90,13 @@ pub(super) fn above_table(
     if hints.options.header == Some(true) || is_header(&rows[short], &rows[short + 1..], hints) {
         return Above { titles: short, header: true, doubtful: false };
     }
-    // A title that contains the delimiter shows only by the column names below it.
+    // A title that fills the columns shows only by the column names below it.
     let is_title = |index: usize| is_short(index) || after_gap(index);
-    if let Some(titles) = (1..top).find(|&index| is_title(index - 1) && names_columns(&rows[index])) {
+    let is_named = |index: usize| {
+        names_columns(&rows[index])
+            && (is_title(index - 1) || stands_out(&rows[index], &rows[index + 1..], hints))
+    };
+    if let Some(titles) = (1..top).find(|&index| is_named(index)) {
         return Above { titles, header: true, doubtful: false };
     }
     // With no header below it, a short row is a title only if it is set apart and nothing resembles it.
@@ -116,9 +120,13 @@ fn is_header(row: &Cells, below: &[Cells], hints: Hints) -> bool {
         header.len() == filled(row)
             && header.iter().zip(row).all(|(name, cell)| name.eq_ignore_ascii_case(cell))
     };
-    if names_columns(row) || hints.trained.is_some_and(|layout| as_trained(&layout.header)) {
-        return true;
-    }
+    names_columns(row)
+        || hints.trained.is_some_and(|layout| as_trained(&layout.header))
+        || stands_out(row, below, hints)
+}
+
+/// Whether a cell of `row` is a word, and unlike all the cells `below` it.
+fn stands_out(row: &Cells, below: &[Cells], hints: Hints) -> bool {
     row.iter().enumerate().any(|(index, cell)| {
         let column: Vec<&str> = below.iter().filter_map(|row| row.get(index)).map(|cell| &**cell).collect();
         let is_named = role_named(cell).is_some() && cell.len() > 2;

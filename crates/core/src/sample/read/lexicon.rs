@@ -45,6 +45,17 @@ pub(super) fn resembles(lines: &[&str]) -> bool {
         && unlike_phones
 }
 
+/// Whether lines that must be pairs can be words with phones. Plain traces and `in/out` steps cannot.
+pub(super) fn could_be(lines: &[&str]) -> bool {
+    let entries: Vec<_> =
+        lines.iter().filter(|line| !is_comment(line)).map(|line| split_word(line)).collect();
+    let phones: FxHashSet<&str> = entries.iter().flat_map(|entry| entry.1.split_ascii_whitespace()).collect();
+    let two_fields = entries.iter().all(|entry| !entry.1.contains(' '));
+    share(&entries, |entry| !entry.1.is_empty()) >= 0.5
+        && !entries.iter().all(|entry| entry.0.contains('/'))
+        && (two_fields || share(&entries, |entry| phones.contains(entry.0)) <= 0.5)
+}
+
 /// Whether `lines` number their variants as CMUdict does.
 pub(super) fn numbers_variants(lines: &[&str]) -> bool {
     let words: FxHashSet<&str> = lines.iter().map(|line| split_word(line).0).collect();

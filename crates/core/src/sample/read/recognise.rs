@@ -88,10 +88,8 @@ pub(super) fn recognise(lines: &[Line], hints: Hints) -> Result<Found> {
     {
         return Ok(Found::new(layout));
     }
-    let has_two_fields = || share(&rows, |row| row.trim().contains([' ', '\t'])) >= 0.5;
-    if options.allows(DataKind::Pairs)
-        && (lexicon::resembles(&rows) || options.needs_pairs() && has_two_fields())
-    {
+    let is_lexicon = if options.needs_pairs() { lexicon::could_be(&rows) } else { lexicon::resembles(&rows) };
+    if options.allows(DataKind::Pairs) && is_lexicon {
         return Ok(header::above_plain(lines, lexicon::layout(&rows, None), options));
     }
     Ok(header::above_plain(lines, Layout::new(Format::Traces, &[Role::Input]), options))

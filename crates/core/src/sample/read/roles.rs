@@ -92,6 +92,14 @@ pub(super) fn assign(
         roles[index] = role;
     }
     if options.columns.is_none() {
+        let is_misnamed = |(name, role): (&String, &Role)| {
+            role_named(name) == Some(Count) && name.len() > 1 && *role == Output
+        };
+        if header.iter().zip(&roles).any(is_misnamed) {
+            let cause =
+                "the header names counts, but no outputs; add that column, or give roles with --columns";
+            return Err(Unassigned::Unclear(cause.to_owned()));
+        }
         note_unused(&roles, header, notes);
     }
     Ok(roles)

@@ -107,6 +107,10 @@ impl<'a> Rows<'a> {
         };
         let mut file = Self { source, kind: layout.kind(), layout, rows, split, notes };
         file.set_aside(|row| row.count == 0.0, "a count of 0");
+        file.set_aside_total();
+        if options.needs_pairs() && !file.layout.has(Role::Output) {
+            file.split_steps();
+        }
         if file.kind == DataKind::Labelled {
             file.settle_labels(options)?;
         }
@@ -118,6 +122,40 @@ impl<'a> Rows<'a> {
             ));
         }
         Ok(file)
+    }
+
+    /// Sets aside a last row that only adds up the counts above it, as spreadsheets have.
+    fn set_aside_total(&mut self) {
+        let [above @ .., last] = &self.rows[..] else { return };
+        let adds_up = || (above.iter().map(|row| row.count).sum::<f64>() / last.count - 1.0).abs() < 1e-6;
+        if above.len() > 1
+            && last.output.is_empty()
+            && last.input.to_lowercase().contains("total")
+            && adds_up()
+        {
+            let line = last.line;
+            self.set_aside(|row| row.line == line, "the total");
+        }
+    }
+
+    /// Turns traces of `input/output` steps, as FlexFringe writes them, into pairs.
+    fn split_steps(&mut self) {
+        let steps = |row: &Row| -> Option<(Vec<String>, Vec<String>)> {
+            let sides = |step: &str| {
+                step.split_once('/')
+                    .filter(|(a, b)| !a.is_empty() && !b.is_empty())
+                    .map(|(a, b)| (a.to_owned(), b.to_owned()))
+            };
+            row.input.split_ascii_whitespace().map(sides).collect()
+        };
+        let Some(traces) = self.rows.iter().map(steps).collect::<Option<Vec<_>>>() else { return };
+        if self.layout.has(Role::Alignment) || self.rows.iter().any(|row| row.tag != self.rows[0].tag) {
+            return;
+        }
+        for (row, (inputs, outputs)) in self.rows.iter_mut().zip(traces) {
+            (row.input, row.output) = (inputs.join(" ").into(), outputs.join(" ").into());
+        }
+        (self.kind, self.split) = (DataKind::Pairs, Some(Split::Spaces));
     }
 
     /// Decides whether the labels are used, and sets aside the rows that lack one.

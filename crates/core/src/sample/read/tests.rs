@@ -73,6 +73,7 @@ fn a_lexicon_reads_the_same_however_it_was_saved() {
         ",word,phones\n0,cat,K AE T\n1,tack,T AE K\n2,act,AE K T\n",
         "My words,\n,\nword,phones\ncat,K AE T\ntack,T AE K\nact,AE K T\n",
         "Words, second draft\n\nword,phones\ncat,K AE T\ntack,T AE K\nact,AE K T\n",
+        "Text\tSound\nword\tphones\ncat\tK AE T\ntack\tT AE K\nact\tAE K T\n",
         "My words\n\ncat\tK AE T\ntack\tT AE K\nact\tAE K T\n",
         "# made today\ncat\tK AE T\ntack\tT AE K\nact\tAE K T\n",
         "word\tphones\ncat\tK AE T\nword\tphones\ntack\tT AE K\nact\tAE K T\n",
@@ -124,6 +125,7 @@ fn dictionaries_keep_variants_and_probabilities() {
 #[test]
 fn counts_features_and_empty_sides() {
     reads("c\tS\t9\nc\tK\t1\nk\tK\n", &["c > S ×9", "c > K", "k > K"]);
+    reads("c,S,9\nc,K,1\nTotal,,10\n", &["c > S ×9", "c > K"]);
     reads("c;S;0,5\nk;K;2\n", &["c > S ×0.5", "k > K ×2"]);
     reads("go\twent\tV;PST\ngo\tgo\tV;NFIN\n", &["g·o > w·e·n·t [V·PST]", "g·o > g·o [V·NFIN]"]);
     reads("ab\t0.25\nb\t0.75\n", &["a·b ×0.25", "b ×0.75"]);
@@ -162,6 +164,10 @@ fn traces_are_told_from_their_look_alikes() {
         &["open·read·close", "open·close", "open·read·read·close"],
     );
     reads("syn ack\tsynack none\n", &["syn·ack > synack·none"]);
+    for text in ["a/x b/y\nb/x\n", "2 2\n1 2 a/x b/y\n1 1 b/x\n"] {
+        reads_as(text, &expecting(DataKind::Pairs), &["a·b > x·y", "b > x"]);
+    }
+    reads_as("k a t\nt a k\na k t\n", &expecting(DataKind::Pairs), &["k·a·t", "t·a·k", "a·k·t"]);
     reads("go on\tg o n\ncat\tk a t\n", &["g·o· ·o·n > g·o·n", "c·a·t > k·a·t"]);
     reads("Hello Done || Alert\tok || no way\n", &["Hello Done·Alert > ok·no way"]);
 }

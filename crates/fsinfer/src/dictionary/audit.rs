@@ -1,0 +1,200 @@
+//! Finding the rows of a lexicon that are probably wrong.
+//!
+//! Each row is predicted by a model that never saw its input. Those models make mistakes too, but
+//! they repeat them: they confuse the same vowels again and again. So a row is suspect when it
+//! departs from every likely prediction by an edit that other rows seldom need.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::evaluate::folds;
+use crate::lattice::{ArcList, Trellis};
+use crate::learn::pair::Ngram;
+use crate::machine::{Answer, Query};
+use crate::sample::{Column, write_alignment};
+use crate::{Control, Learner, Result, Sample, Symbol, align};
+
+/// The number of models, each of which predicts the inputs that it did not learn from.
+const FOLDS: usize = 10;
+/// The number of predictions that a row is compared with.
+const GUESSES: usize = 10;
+/// A symbol in at most this many rows is rare.
+const RARE: usize = 2;
+/// The most cells in the grid that lines a row up with a prediction.
+const MAX_GRID: usize = 1 << 12;
+
+/// One row of an audit.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Suspect {
+    /// Its line.
+    pub line: usize,
+    /// Its input.
+    pub input: String,
+    /// Its output.
+    pub output: String,
+    /// The natural log of the odds, up to a constant, that the row is wrong.
+    pub suspicion: f64,
+    /// The best output of a model that never saw the input, if that model has one.
+    pub suggestion: Option<String>,
+    /// How the row's two sides line up.
+    pub alignment: String,
+    /// Its symbols that hardly any other row has.
+    pub rare_symbols: Vec<String>,
+}
+
+/// A predicted symbol and the listed one in its place. `None` is nothing.
+type Edit = (Option<Symbol>, Option<Symbol>);
+
+/// A prediction, and the edits that turn it into the listed output.
+struct Guess {
+    output: Vec<Symbol>,
+    probability: f64,
+    edits: Vec<Edit>,
+}
+
+/// Every pair of `sample`, the most suspect first.
+pub fn audit(sample: &Sample, control: &Control) -> Result<Vec<Suspect>> {
+    let (inputs, outputs) = sample.pairs()?;
+    let steps = align::steps(sample, control)?;
+    let guesses = held_out_guesses(sample, outputs, control)?;
+    let confusions = Confusions::count(&guesses, outputs);
+    let sides = [inputs, outputs].map(|column| (column, rows_with_each_symbol(column)));
+    let suspect = |row: usize| {
+        let rare = sides.iter().flat_map(|(column, rows_with)| {
+            let rare = column[row].iter().filter(|symbol| rows_with[symbol.index()] <= RARE);
+            rare.map(|&symbol| column.alphabet().name(symbol).to_owned())
+        });
+        let mut rare_symbols: Vec<String> = rare.collect();
+        rare_symbols.sort_unstable();
+        rare_symbols.dedup();
+        Suspect {
+            line: sample.origins[row].line as usize,
+            input: inputs.text(row),
+            output: outputs.text(row),
+            suspicion: confusions.suspicion(&guesses[row], outputs[row].len()),
+            suggestion: guesses[row].first().map(|best| outputs.spelling.decode(&best.output)),
+            alignment: write_alignment(
+                &steps[row],
+                (&inputs[row], inputs.alphabet()),
+                (&outputs[row], outputs.alphabet()),
+            ),
+            rare_symbols,
+        }
+    };
+    let mut suspects: Vec<Suspect> = (0..sample.len()).into_par_iter().map(suspect).collect();
+    suspects.sort_by(|a, b| b.suspicion.total_cmp(&a.suspicion));
+    Ok(suspects)
+}
+
+/// For each row, the likeliest outputs of a model that learned from the other folds.
+fn held_out_guesses(sample: &Sample, outputs: &Column, control: &Control) -> Result<Vec<Vec<Guess>>> {
+    let folds = folds(sample, FOLDS, &mut control.rng(0));
+    let mut guesses: Vec<Vec<Guess>> = (0..sample.len()).map(|_| Vec::new()).collect();
+    for (index, held) in folds.iter().enumerate() {
+        control.check()?;
+        control.progress("predicting held-out rows", index as u64, Some(FOLDS as u64));
+        let rest = [folds[..index].concat(), folds[index + 1..].concat()].concat();
+        if held.is_empty() || rest.is_empty() {
+            continue;
+        }
+        let model = Ngram::default().learn(&sample.select(&rest), &control.clone().with_progress(|_| ()))?;
+        let guess = |&row: &usize| {
+            let Ok(input) = model.read_input(&sample.inputs.text(row)) else { return Vec::new() };
+            let query = Query { input: &input, nbest: Some(GUESSES), ..Query::default() };
+            let Answer::Outputs(found) = model.machine().answer(&query, model.signature()) else {
+                return Vec::new();
+            };
+            let compared = found.into_iter().map(|found| Guess {
+                edits: edits(&found.output, &outputs[row]),
+                probability: found.probability.unwrap_or(0.0),
+                output: found.output,
+            });
+            compared.collect()
+        };
+        for (&row, found) in held.iter().zip(held.par_iter().map(guess).collect::<Vec<_>>()) {
+            guesses[row] = found;
+        }
+    }
+    Ok(guesses)
+}
+
+/// The fewest edits that turn `from` into `to`. Long stretches that differ are paired in order.
+fn edits(from: &[Symbol], to: &[Symbol]) -> Vec<Edit> {
+    let start = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+    let end = from[start..].iter().rev().zip(to[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let (from, to) = (&from[start..from.len() - end], &to[start..to.len() - end]);
+    let at = |i: usize, j: usize| (from.get(i).copied(), to.get(j).copied());
+    let mut path: Vec<Edit> = (0..from.len().max(to.len())).map(|i| at(i, i)).collect();
+    if (2..=MAX_GRID).contains(&(from.len() * to.len())) {
+        let (mut grid, width) = (ArcList::default(), to.len() + 1);
+        for node in 0..(from.len() + 1) * width {
+            let (a, b) = at(node / width, node % width);
+            let moves = [(a.and(b), width + 1, (a, b)), (a, width, (a, None)), (b, 1, (None, b))];
+            for (_, step, edit) in moves.into_iter().filter(|(symbol, ..)| symbol.is_some()) {
+                grid.push(node, node + step, edit);
+            }
+        }
+        Trellis::default().best_path(&grid, |(a, b)| if a == b { 0.0 } else { -1.0 }, &mut path);
+    }
+    path.retain(|(a, b)| a != b);
+    path
+}
+
+/// How often the models' own mistakes call for each edit.
+struct Confusions {
+    /// The rows whose best prediction needs each edit.
+    needed: FxHashMap<Edit, f64>,
+    /// The occurrences of each output symbol.
+    occurrences: Vec<f64>,
+    total: f64,
+}
+
+impl Confusions {
+    fn count(guesses: &[Vec<Guess>], outputs: &Column) -> Self {
+        let mut needed = FxHashMap::default();
+        for &edit in guesses.iter().filter_map(|guesses| guesses.first()).flat_map(|best| &best.edits) {
+            *needed.entry(edit).or_default() += 1.0;
+        }
+        let mut occurrences = vec![0.0; outputs.alphabet().len()];
+        outputs.strings.items().iter().for_each(|symbol| occurrences[symbol.index()] += 1.0);
+        Self { needed, total: occurrences.iter().sum(), occurrences }
+    }
+
+    /// The chance that a right row needs `edit`, leaving out the `own` edits of the row in question.
+    fn chance(&self, edit: Edit, own: &[Edit]) -> f64 {
+        let elsewhere =
+            self.needed.get(&edit).unwrap_or(&0.0) - own.iter().filter(|&&own| own == edit).count() as f64;
+        let occasions = edit.0.map_or(self.total, |symbol| self.occurrences[symbol.index()]);
+        // An edit that no other row needs gets a tenth of a use, in a hundred more occasions.
+        (elsewhere + 0.1) / (occasions + 100.0)
+    }
+
+    /// The log likelihood ratio of two stories: that one symbol of the row is a slip, and that
+    /// all its edits are the model's mistakes.
+    fn suspicion(&self, guesses: &[Guess], length: usize) -> f64 {
+        let Some(best) = guesses.first() else { return 0.0 };
+        let slip = 1.0 / ((length + 1) * (self.occurrences.len() + 1)) as f64;
+        // A row that is far from every prediction underflows both sums; it is as suspect as a slip.
+        let (mut if_wrong, mut if_right) = (1e-297_f64, 1e-300);
+        for guess in guesses {
+            let chances = guess.edits.iter().map(|&edit| self.chance(edit, &best.edits));
+            let likelihood = guess.probability * chances.clone().product::<f64>();
+            if_right += likelihood;
+            if_wrong += likelihood * chances.map(|chance| slip / chance).sum::<f64>();
+        }
+        (if_wrong / if_right).ln()
+    }
+}
+
+fn rows_with_each_symbol(column: &Column) -> Vec<usize> {
+    let mut rows_with = vec![0; column.alphabet().len()];
+    let mut last_row = vec![usize::MAX; rows_with.len()];
+    for (row, string) in column.strings.iter().enumerate() {
+        for symbol in string {
+            rows_with[symbol.index()] +=
+                usize::from(std::mem::replace(&mut last_row[symbol.index()], row) != row);
+        }
+    }
+    rows_with
+}
