@@ -27,15 +27,25 @@ impl<R: Rule> Merger<R> {
         fit.map_or(Move::Promote, |index| Move::Merge(self.reds()[index]))
     }
 
+    /// Visits each red node that `blue` can merge into, with the gain.
+    #[inline]
+    pub fn each_fit(&mut self, blue: Node, mut visit: impl FnMut(Node, f64)) {
+        for index in 0..self.reds().len() {
+            let red = self.reds()[index];
+            if let Some(gain) = self.score(red, blue) {
+                visit(red, gain);
+            }
+        }
+    }
+
     /// The merge of `blue` that gains most, if any gains more than `least`, or else a promotion.
     pub fn best_fit(&mut self, blue: Node, least: f64) -> Move {
         let mut best = (least, Move::Promote);
-        for index in 0..self.reds().len() {
-            let red = self.reds()[index];
-            if let Some(gain) = self.score(red, blue).filter(|&gain| gain > best.0) {
+        self.each_fit(blue, |red, gain| {
+            if gain > best.0 {
                 best = (gain, Move::Merge(red));
             }
-        }
+        });
         best.1
     }
 

@@ -6,18 +6,23 @@
 //! arcs carry, when they conflict, and what a fold gains. A search, such as [`Merger::greedy`], picks
 //! the steps. Every change is logged, so a step is undone rather than copied.
 
+mod beam;
+mod exact;
 mod greedy;
 mod logged;
 mod merger;
 mod prefix_tree;
+mod search;
 mod shape;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use exact::Verdict;
 pub use greedy::Order;
 pub use logged::Logged;
 pub use merger::{Fold, Mark, Merger, Move, Rule};
 pub use prefix_tree::PrefixTree;
+pub(crate) use search::{Bits, Coded, Search, structure_bits};
 pub use shape::Shape;
 
 /// A node of the prefix tree, numbered in preorder from the root, 0.

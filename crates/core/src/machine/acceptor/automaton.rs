@@ -52,6 +52,11 @@ pub(super) fn all_or_nothing(holds: bool) -> f64 {
     if holds { 0.0 } else { f64::NEG_INFINITY }
 }
 
+/// The score of a string that gets `verdict`, and has the class `named` if classes are named.
+pub(super) fn score(verdict: Option<Class>, named: Option<Class>) -> f64 {
+    all_or_nothing(verdict.is_some_and(|class| named.is_none_or(|named| named == class)))
+}
+
 /// A length for a random walk: long enough, on average, to get about a machine of this size.
 pub(super) fn walk_length(table: &Table, rng: &mut Rng) -> usize {
     rng.random_range(0..=4 * table.state_count().ilog2() as usize + 12)

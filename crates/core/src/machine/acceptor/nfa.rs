@@ -102,7 +102,7 @@ impl Machine for Nfa {
     }
 
     fn score(&self, example: &Example<&[Symbol]>) -> f64 {
-        automaton::all_or_nothing(self.classify(example.input).is_some())
+        automaton::score(self.classify(example.input), example.class)
     }
 
     fn sample(&self, rng: &mut Rng, signature: &Signature) -> Result<Example<Vec<Symbol>>> {

@@ -31,7 +31,7 @@ type Event = Option<Symbol>;
 /// most often enters. They sum to 1 over all strings, and none is 0.
 ///
 /// It accepts the traces made of events seen in their states, or, given an
-/// [alarm level](Self::with_alarm), of events at least that probable.
+/// [alarm level](Self::with_alarm), of events that are not too unlikely there.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pdfa {
     table: Table,
@@ -97,7 +97,7 @@ impl Pdfa {
         self.table.states().map(of_state).sum()
     }
 
-    /// This machine, rejecting exactly the traces with an event less probable than `level`.
+    /// This machine, rejecting exactly the traces whose [least lift](Self::least_lift) is below `level`.
     #[must_use]
     pub fn with_alarm(self, level: f64) -> Self {
         Self { alarm: Some(level), ..self }
@@ -129,19 +129,25 @@ impl Pdfa {
         (count, (count + lent * self.background(event)) / (total + lent), next)
     }
 
-    /// The probability of each event of `trace`, and lastly of its end.
-    pub fn probabilities(&self, trace: &[Symbol]) -> impl Iterator<Item = f64> {
+    /// Each event of `trace`, its end included, with its probability.
+    fn probabilities(&self, trace: &[Symbol]) -> impl Iterator<Item = (Event, f64)> {
         events(trace).scan(Table::START, |state, event| {
             let (_, probability, next) = self.step(*state, event);
             *state = next;
-            Some(probability)
+            Some((event, probability))
         })
+    }
+
+    /// The least lift among the events of `trace`. An event's lift is its probability in its state over
+    /// its overall probability: it is low for a common event that is missing just there.
+    pub fn least_lift(&self, trace: &[Symbol]) -> f64 {
+        self.probabilities(trace).map(|(event, p)| p / self.background(event)).fold(f64::INFINITY, f64::min)
     }
 
     /// The next state, unless `event` is anomalous in `state`.
     pub(super) fn allows(&self, state: StateId, event: Event) -> Option<StateId> {
         let (count, probability, next) = self.step(state, event);
-        self.alarm.map_or(count > 0.0, |level| probability >= level).then_some(next)
+        self.alarm.map_or(count > 0.0, |level| probability / self.background(event) >= level).then_some(next)
     }
 
     /// The usual events in `state`, commonest first.
@@ -194,7 +200,10 @@ impl Pdfa {
         let sane = |count: &f64| (1e-100..1e100).contains(count);
         let positive = counts.iter().chain(stops.iter().filter(|&&stop| stop != 0.0)).chain([&smoothing]);
         ensure(positive.into_iter().all(sane), "a count is out of range")?;
-        ensure(alarm.is_none_or(|level| (0.0..=1.0).contains(&level)), "its alarm level is no probability")?;
+        ensure(
+            alarm.is_none_or(|level| (0.0..f64::MAX).contains(&level)),
+            "its alarm level is out of range",
+        )?;
         ensure(signature.output.is_none() && signature.classes.is_none(), "a trace model has labels")?;
         Ok(Self { alarm, ..Self::smoothed(table, counts, stops, symbols, smoothing) })
     }
@@ -232,7 +241,7 @@ impl Machine for Pdfa {
     }
 
     fn score(&self, example: &Example<&[Symbol]>) -> f64 {
-        self.probabilities(example.input).map(f64::ln).sum()
+        self.probabilities(example.input).map(|(_, probability)| probability.ln()).sum()
     }
 
     /// Draws by the counts alone, so that smoothing never puts an anomaly in a sample.

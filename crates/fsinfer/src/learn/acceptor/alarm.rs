@@ -1,0 +1,88 @@
+//! Setting a trace model's alarm level so that a given share of normal traces is rejected.
+
+use rand::seq::SliceRandom;
+
+use crate::machine::acceptor::Pdfa;
+use crate::{Control, Error, Model, Result, Sample};
+
+const FOLDS: usize = 5;
+
+fn pdfa(model: &Model) -> &Pdfa {
+    model.machine_as().expect("unlabelled traces give a probabilistic DFA")
+}
+
+/// Learns from `sample`, with the highest alarm level that rejects at most a share `target` of the traces
+/// when each is judged by a model that never saw it.
+pub(super) fn calibrated(
+    sample: &Sample,
+    target: f64,
+    control: &Control,
+    learn: impl Fn(&Sample, &Control) -> Result<Model>,
+) -> Result<Model> {
+    let traces: f64 = sample.counts.iter().sum();
+    let allowed = target * (traces + 1.0) - 1.0;
+    if allowed < 0.0 || sample.len() < FOLDS {
+        return Err(Error::Data(format!(
+            "{traces} traces in {} rows cannot show a false-alarm rate as low as {target}; \
+             that takes {FOLDS} rows, and a target of at least {:.2e}",
+            sample.len(),
+            1.0 / traces
+        )));
+    }
+    let whole = learn(sample, &control.share(0.25))?;
+    let held_out = least_lifts(sample, control, learn)?;
+    // Many traces can share one lift, which moves a little between models, so check the final one too.
+    let trained = sample.inputs.strings.iter().map(|trace| pdfa(&whole).least_lift(trace));
+    let trained = trained.zip(sample.counts.iter().copied()).collect();
+    let level = highest_level(held_out.clone(), allowed).min(highest_level(trained, allowed));
+    let rate = held_out.iter().filter(|trace| trace.0 < level).fold(0.0, |sum, trace| sum + trace.1) / traces;
+
+    let mut model = Model::new(pdfa(&whole).clone().with_alarm(level), sample.signature());
+    model.record = whole.record;
+    model.fact("held_out_false_alarms", rate);
+    model.note(if level > 0.0 {
+        format!("The alarm level is set so that {:.2}% of held-out traces are rejected.", 100.0 * rate)
+    } else {
+        "The false-alarm target cannot be met: more held-out traces than that have a new kind of event, \
+         which is always an anomaly. Nothing else is."
+            .to_owned()
+    });
+    Ok(model)
+}
+
+/// The highest level below which the counts of `lifts` add up to no more than `allowed`.
+fn highest_level(mut lifts: Vec<(f64, f64)>, allowed: f64) -> f64 {
+    lifts.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut below = 0.0;
+    let passing = lifts.iter().find(|trace| {
+        below += trace.1;
+        below > allowed
+    });
+    passing.map_or(0.0, |trace| trace.0)
+}
+
+/// For each trace, its least lift when held out, and its count.
+fn least_lifts(
+    sample: &Sample,
+    control: &Control,
+    learn: impl Fn(&Sample, &Control) -> Result<Model>,
+) -> Result<Vec<(f64, f64)>> {
+    // Repeats fall on both sides, as they will in use. Sorting first makes the file's order irrelevant.
+    let mut rows: Vec<usize> = (0..sample.len()).collect();
+    rows.sort_by_key(|&row| (&sample.inputs[row], sample.weight(row).to_bits()));
+    rows.shuffle(&mut control.rng(0));
+    let mut found = Vec::new();
+    for fold in 0..FOLDS {
+        let held = rows.len() * fold / FOLDS..rows.len() * (fold + 1) / FOLDS;
+        let train = sample.select(&[&rows[..held.start], &rows[held.end..]].concat());
+        let model = learn(&train, &control.share(1.0 / (FOLDS - fold) as f64))?;
+        let mut known = vec![false; sample.inputs.alphabet().len()];
+        train.inputs.strings.items().iter().for_each(|symbol| known[symbol.index()] = true);
+        found.extend(rows[held].iter().map(|&row| {
+            let trace = &sample.inputs[row];
+            let all_known = trace.iter().all(|symbol| known[symbol.index()]);
+            (if all_known { pdfa(&model).least_lift(trace) } else { 0.0 }, sample.counts[row])
+        }));
+    }
+    Ok(found)
+}

@@ -1,0 +1,157 @@
+//! The bits that a state takes to tell which events happened in it.
+
+use std::f64::consts::{LN_2, TAU};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The visits and the kinds of event up to which a state's cost is tabulated.
+const TABLE_VISITS: u32 = 256;
+const TABLE_KINDS: u32 = 16;
+/// The numbers whose factorials are tabulated.
+const FACTORIALS: usize = 1 << 14;
+
+/// How strings are encoded, given a machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Code {
+    /// Each state learns how often it takes each of its choices. This suits real traces.
+    #[default]
+    Counts,
+    /// A state's choices cost the same, and each arc is written out. This is the textbook code.
+    Uniform,
+}
+
+/// A code, ready to price states. A state's cost is [`state`](Self::state) plus
+/// [`event`](Self::event) for each kind of event that it saw.
+#[derive(Clone, Debug)]
+pub(super) enum Costs {
+    /// The textbook code, with the bits for an arrow.
+    Uniform(f64),
+    Counts(Sparse),
+}
+
+impl Costs {
+    #[inline]
+    pub fn state(&self, visits: u32, kinds: u32) -> f64 {
+        match self {
+            _ if visits == 0 => 0.0,
+            Self::Uniform(arrow) => f64::from(visits) * f64::from(kinds).log2() + f64::from(kinds) * arrow,
+            Self::Counts(code) if visits < TABLE_VISITS && kinds <= TABLE_KINDS => {
+                code.table[(visits * TABLE_KINDS + kinds - 1) as usize]
+            }
+            Self::Counts(code) => code.state(visits, kinds),
+        }
+    }
+
+    #[inline]
+    pub fn event(&self, count: u32) -> f64 {
+        match self {
+            Self::Uniform(_) => 0.0,
+            Self::Counts(code) => {
+                code.log_gamma(code.evenness) - code.log_gamma(code.evenness + u64::from(count))
+            }
+        }
+    }
+}
+
+/// The bits for one arrow of the textbook code: a symbol or none, and two states or the outside.
+pub(super) fn arrow_bits(symbols: usize, states: usize) -> f64 {
+    ((symbols + 1) as f64).log2() + 2.0 * ((states + 1) as f64).log2()
+}
+
+/// A state allows k of all possible events, with probability 1 / k(k + 1), and draws their frequencies
+/// from a symmetric Dirichlet distribution. Both are summed out, so a state visited once commits to
+/// nothing, and one visited often commits to the events that it saw.
+#[derive(Clone, Debug)]
+pub(super) struct Sparse {
+    possible: u64,
+    /// The Dirichlet parameter: the higher, the more alike a state's frequencies are expected to be.
+    evenness: u64,
+    log_factorials: Vec<f64>,
+    table: Vec<f64>,
+}
+
+impl Sparse {
+    pub fn new(possible: usize, evenness: u64) -> Self {
+        let log_factorials =
+            (1..=FACTORIALS).scan(0.0, |sum, n| Some(std::mem::replace(sum, *sum + (n as f64).log2())));
+        let mut code = Self {
+            possible: possible as u64,
+            evenness,
+            log_factorials: log_factorials.collect(),
+            table: Vec::new(),
+        };
+        let cells = (0..TABLE_VISITS).flat_map(|visits| (1..=TABLE_KINDS).map(move |kinds| (visits, kinds)));
+        let occurs = |visits, kinds| kinds <= visits && kinds as usize <= possible;
+        code.table =
+            cells.map(|(n, kinds)| if occurs(n, kinds) { code.state(n, kinds) } else { 0.0 }).collect();
+        code
+    }
+
+    /// log₂ Γ(n), by Stirling's series past the table.
+    #[inline]
+    fn log_gamma(&self, n: u64) -> f64 {
+        self.log_factorials.get(n as usize - 1).copied().unwrap_or_else(|| {
+            let x = n as f64;
+            ((x - 0.5) * x.ln() - x + 0.5 * TAU.ln() + 1.0 / (12.0 * x)) / LN_2
+        })
+    }
+
+    fn log_choose(&self, n: u64, k: u64) -> f64 {
+        self.log_gamma(n + 1) - self.log_gamma(k + 1) - self.log_gamma(n - k + 1)
+    }
+
+    /// The bits that say which `kinds` of event a state saw.
+    pub fn naming(&self, kinds: u32) -> f64 {
+        self.log_choose(self.possible, kinds.into())
+    }
+
+    fn state(&self, visits: u32, kinds: u32) -> f64 {
+        let (visits, seen) = (u64::from(visits), u64::from(kinds));
+        let (mut allowed, mut peak, mut sum) = (seen, f64::NEG_INFINITY, 0.0);
+        while allowed <= self.possible {
+            // Far from the number seen, one k stands for a run of them. The last takes all the rest.
+            let next = allowed + 1 + (allowed - seen) / 8;
+            let prior = 1.0 / allowed as f64 - if next > self.possible { 0.0 } else { 1.0 / next as f64 };
+            let weight = allowed * self.evenness;
+            let term =
+                self.log_choose(allowed, seen) + self.log_gamma(weight) - self.log_gamma(weight + visits);
+            if term < peak - 12.0 {
+                break;
+            }
+            (sum, peak) = if term > peak {
+                (sum * (peak - term).exp2() + prior, term)
+            } else {
+                (sum + prior * (term - peak).exp2(), peak)
+            };
+            allowed = next;
+        }
+        self.naming(kinds) - peak - sum.log2()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_count_code_is_a_distribution_over_sequences_of_events() {
+        for evenness in [1, 4] {
+            let costs = Costs::Counts(Sparse::new(4, evenness));
+            let probability = |sequence: u32| {
+                let mut counts = [0; 4];
+                (0..5).for_each(|at| counts[(sequence >> (2 * at) & 3) as usize] += 1);
+                let kinds = counts.iter().filter(|&&count| count > 0).count() as u32;
+                (-costs.state(5, kinds) - counts.iter().map(|&count| costs.event(count)).sum::<f64>()).exp2()
+            };
+            assert!(((0..1 << 10).map(probability).sum::<f64>() - 1.0).abs() < 1e-3);
+        }
+    }
+
+    #[test]
+    fn the_series_continues_the_table() {
+        let (code, n) = (Sparse::new(2, 1), FACTORIALS as u64);
+        assert!((code.log_gamma(n + 1) - code.log_gamma(n) - (n as f64).log2()).abs() < 1e-6);
+    }
+}

@@ -1,0 +1,171 @@
+//! Prefix trees with frequencies, and the rule that gains the bits which a merge saves.
+
+use super::code::{Costs, arrow_bits};
+use super::labelled::{EVIDENCE, Label, LabelledTree, has_named_classes, is_positive};
+use crate::machine::acceptor::{Pdfa, Table};
+use crate::merge::{Bits, Coded, Fold, Merger, Node, Rule, structure_bits};
+use crate::{Result, Sample};
+
+/// The most events that the counts of a tree add up to.
+const MOST_EVENTS: f64 = 2e9;
+
+/// What happened in a state. Rejected strings count for nothing, but leave their label.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tally {
+    pub visits: u32,
+    pub stops: u32,
+    /// The number of different events: symbols, and stopping.
+    kinds: u32,
+    pub label: Label,
+    cost: f64,
+}
+
+/// Labels must agree, and the gain is the fall in code length. Two rejected strings that meet save a
+/// label. An arc carries its count.
+#[derive(Clone, Debug)]
+pub(super) struct Shorten {
+    pub costs: Costs,
+    pub symbols: usize,
+}
+
+impl Shorten {
+    /// The bits saved by counting two events as one.
+    #[inline]
+    fn pooled(&self, ours: u32, theirs: u32) -> f64 {
+        self.costs.event(ours) + self.costs.event(theirs) - self.costs.event(ours + theirs)
+    }
+}
+
+impl Rule for Shorten {
+    type State = Tally;
+    type Arc = u32;
+
+    const HOPELESS: f64 = -40.0;
+
+    #[inline]
+    fn join_states(&self, fold: Fold<Self>, kept: Node, gone: Node) -> Option<f64> {
+        let (ours, theirs) = (fold.states[kept], fold.states[gone]);
+        let (label, mut gain) = match (ours.label, theirs.label) {
+            (label, Label::NONE) | (Label::NONE, label) => (label, 0.0),
+            (a, b) if a != b => return None,
+            (label, _) => (label, if ours.stops == 0 { EVIDENCE } else { 0.0 }),
+        };
+        if theirs.visits == 0 {
+            if label != ours.label {
+                fold.states.set(kept, Tally { label, ..ours });
+            }
+            return Some(gain);
+        }
+        let mut kinds = ours.kinds + theirs.kinds;
+        let mut pool = |ours: u32, theirs: u32| {
+            if ours > 0 && theirs > 0 {
+                kinds -= 1;
+                gain += self.pooled(ours, theirs);
+            }
+        };
+        pool(ours.stops, theirs.stops);
+        for arc in fold.shape.arcs(gone) {
+            let count = fold.arcs[arc];
+            if let Some(twin) = (count > 0).then(|| fold.shape.find(kept, fold.shape.symbol(arc))).flatten() {
+                pool(fold.arcs[twin], count);
+                fold.arcs.set(twin, fold.arcs[twin] + count);
+            }
+        }
+        let (visits, stops) = (ours.visits + theirs.visits, ours.stops + theirs.stops);
+        let cost = self.costs.state(visits, kinds);
+        fold.states.set(kept, Tally { visits, stops, kinds, label, cost });
+        Some(gain + ours.cost + theirs.cost - cost)
+    }
+}
+
+impl Coded for Shorten {
+    const LEAST_GAIN: f64 = -4.0;
+
+    fn bits(&self, table: &Table, states: &[Tally], arcs: &[u32]) -> Bits {
+        let sum = |bits: &dyn Fn(&Tally) -> f64| states.iter().map(bits).sum::<f64>();
+        let Costs::Counts(code) = &self.costs else {
+            // One arrow enters from the outside, and one leaves from each accepting state.
+            let arrows = 1.0 + sum(&|state| state.kinds.into());
+            let data = sum(&|state| f64::from(state.visits) * f64::from(state.kinds.max(1)).log2());
+            return Bits { machine: arrows * arrow_bits(self.symbols, states.len()), data };
+        };
+        let naming = sum(&|state| code.naming(state.kinds));
+        let events = arcs.iter().map(|&count| self.costs.event(count)).sum::<f64>();
+        let data = events + sum(&|state| state.cost + self.costs.event(state.stops)) - naming;
+        let rejecting = sum(&|state| f64::from(state.stops == 0 && state.label != Label::NONE));
+        Bits { machine: structure_bits(table) + naming + rejecting * EVIDENCE, data }
+    }
+
+    /// The share of arcs that find a new state is learned on the way.
+    fn prices(&self, reds: usize, moves: usize, _known: usize) -> [f64; 2] {
+        if matches!(self.costs, Costs::Uniform(_)) {
+            return [0.0; 2];
+        }
+        let new = ((reds as f64 + 1.0) / (moves as f64 + 4.0)).min(0.6);
+        [(reds as f64 / (1.0 - new)).log2(), -new.log2()]
+    }
+}
+
+/// The weight of each row, scaled so that the lightest counts at least once.
+fn frequencies(sample: &Sample) -> Vec<f64> {
+    let weights = (0..sample.len()).map(|row| sample.weight(row));
+    let events: f64 =
+        weights.clone().zip(sample.inputs.strings.iter()).map(|(w, s)| w * (s.len() + 1) as f64).sum();
+    let unit = weights.clone().fold(1.0, f64::min).max(events / MOST_EVENTS);
+    weights.map(|weight| (weight / unit).max(1e-50)).collect()
+}
+
+/// A labelled tree with the number of accepted strings that end at each node.
+pub(super) struct CountedTree {
+    labelled: LabelledTree,
+    stops: Vec<u32>,
+    /// The number of things that can happen in a state: a symbol, or stopping with a class.
+    pub events: usize,
+}
+
+impl CountedTree {
+    /// Fails if a string has two labels.
+    pub fn new(sample: &Sample) -> Result<Self> {
+        let labelled = LabelledTree::new(sample)?;
+        let mut stops = vec![0.0; labelled.labels.len()];
+        for (row, frequency) in frequencies(sample).into_iter().enumerate() {
+            if is_positive(sample, row) {
+                stops[labelled.tree.ends[row] as usize] += frequency;
+            }
+        }
+        // Labelled samples are seldom fair draws, so their repeats count for less.
+        let damp = if sample.labels.is_some() { 0.5 } else { 1.0 };
+        let whole = |count: f64| if count > 0.0 { count.powf(damp).round().max(1.0) as u32 } else { 0 };
+        let classes = sample.labels.as_ref().filter(|_| has_named_classes(sample));
+        let events = sample.inputs.alphabet().len() + classes.map_or(1, |labels| labels.classes.count());
+        Ok(Self { labelled, stops: stops.into_iter().map(whole).collect(), events })
+    }
+
+    /// A merger under `rule`, which prices states by `costs`.
+    pub fn merger<R: Rule<State = Tally, Arc = u32>>(&self, costs: &Costs, rule: R) -> Merger<R> {
+        let LabelledTree { tree, labels } = &self.labelled;
+        let visits = tree.subtree_sums(self.stops.clone());
+        let mut kinds: Vec<u32> = self.stops.iter().map(|&stops| u32::from(stops > 0)).collect();
+        for node in 1..visits.len() {
+            kinds[tree.parents[node] as usize] += u32::from(visits[node] > 0);
+        }
+        let tally = |node: usize| Tally {
+            visits: visits[node],
+            stops: self.stops[node],
+            kinds: kinds[node],
+            label: labels[node],
+            cost: costs.state(visits[node], kinds[node]),
+        };
+        Merger::new(tree, rule, (0..visits.len()).map(tally).collect(), visits.clone(), visits)
+    }
+}
+
+/// The machine of `table`, with the counts of `sample`, all of whose strings have a path in it.
+pub(super) fn trace_machine(sample: &Sample, table: Table) -> Pdfa {
+    let (mut counts, mut stops) = (vec![0.0; table.arc_count()], vec![0.0; table.state_count()]);
+    for (trace, frequency) in sample.inputs.strings.iter().zip(frequencies(sample)) {
+        let last = table.path(trace).inspect(|&arc| counts[arc] += frequency).last();
+        stops[last.map_or(Table::START, |arc| table.target(arc)).index()] += frequency;
+    }
+    Pdfa::new(table, counts, stops, sample.inputs.alphabet().len())
+}

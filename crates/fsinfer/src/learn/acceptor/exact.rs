@@ -1,0 +1,76 @@
+//! The smallest machine that fits the sample, with a proof.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::beam::{self, Chance};
+use super::labelled::{self, Label, LabelledTree};
+use crate::merge::{Move, Order, Search, Verdict};
+use crate::sample::DataKind;
+use crate::{Control, Learner, Model, Result, Sample};
+
+/// The work of a proof when there is no time limit: a minute or two.
+const BUDGET: u64 = 10_000_000_000;
+
+/// Finds the smallest DFA that fits every label, and proves that none is smaller. If time runs out, it
+/// gives the best machine found and both bounds.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Exact {}
+
+impl Learner for Exact {
+    const NAME: &'static str = "exact";
+    const TAKES: &'static [DataKind] = &[DataKind::Labelled];
+
+    fn fit(&self, sample: &Sample, control: &Control) -> Result<Model> {
+        Self::within(sample, if control.time_left().is_some() { u64::MAX } else { BUDGET }, control)
+    }
+}
+
+impl Exact {
+    /// Raises the lower bound a state at a time, while ever wider beams lower the upper one, until they meet
+    /// or the proof has taken `budget` work.
+    pub(crate) fn within(sample: &Sample, budget: u64, control: &Control) -> Result<Model> {
+        let tree = LabelledTree::new(sample)?;
+        let chance = Chance::of(&tree.class_sizes());
+        let mut prover = beam::merger(tree);
+        let mut search = Search::new(prover.clone(), u64::MAX, control);
+        // A node that fits no red one is a new state in every solution.
+        let mut moves = prover.greedy(Order::Heaviest, control, |merger, blue| {
+            Some(merger.first_fit(blue)).filter(|&action| action == Move::Promote)
+        });
+        let (mut least, mut width, mut found) = (prover.reds().len(), 4, false);
+        while !found && least < search.states() {
+            control.progress("ruling out sizes", least as u64, Some(search.states() as u64));
+            if search.work < prover.work() / 4 {
+                search.beam(width, chance.horizon(), u64::MAX);
+                search.rebuild(32, search.work * 5 / 4);
+                width *= 3;
+                if !control.should_stop() {
+                    continue;
+                }
+            }
+            match prover.solve_within(least, budget, control) {
+                Verdict::Found(rest) => {
+                    moves.extend(rest);
+                    found = true;
+                }
+                Verdict::Impossible => least += 1,
+                Verdict::Unknown => break,
+            }
+        }
+
+        let (merger, moves) = if found { (prover, moves) } else { search.finish() };
+        let mut model = labelled::model(sample, &merger, &moves, Label::class);
+        let states = model.machine().size().states;
+        model.fact("minimal", least == states);
+        model.fact("lower_bound", least);
+        model.fact("upper_bound", states);
+        model.note(if least == states {
+            format!("Proved minimal: no DFA with fewer states than {states} fits the sample.")
+        } else {
+            format!("Best found, not proved: the smallest DFA has from {least} to {states} states.")
+        });
+        Ok(model)
+    }
+}

@@ -1,0 +1,134 @@
+//! Mealy and Moore machines, from traces with one output for each input.
+
+use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::labelled::{self, Agree, Label, quoted};
+use crate::machine::acceptor;
+use crate::merge::{Fold, Merger, Node, Order, PrefixTree, Rule};
+use crate::sample::{Column, DataKind};
+use crate::{Control, Error, Learner, Model, Result, Sample, Symbol};
+
+/// What a step counts for when its input always has the same output. It only breaks ties.
+const LEAST_SURPRISE: f32 = 0.01;
+
+/// Learns a Mealy machine from step-by-step traces: each output depends on the state and the input.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Mealy {}
+
+/// Learns a Moore machine from step-by-step traces: each output belongs to the state just entered.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Moore {}
+
+/// The tree of the inputs, and the output of the step into each node.
+fn output_tree(sample: &Sample) -> Result<(PrefixTree, Vec<Label>)> {
+    let (inputs, outputs) = sample.pairs()?;
+    let tree = PrefixTree::new(&inputs.strings);
+    let mut labels = vec![Label::NONE; tree.node_count()];
+    for row in 0..sample.len() {
+        if inputs[row].len() != outputs[row].len() {
+            return Err(Error::Data(format!(
+                "{}: the input has {} symbols and the output {}, but a step-by-step trace has as many of each; \
+                 check --input-symbols and --output-symbols, or use --method ostia",
+                sample.place(&[row]),
+                inputs[row].len(),
+                outputs[row].len()
+            )));
+        }
+        for (node, output) in tree.ancestry(tree.ends[row]).zip(outputs[row].iter().rev()) {
+            let label = Label(output.0);
+            if ![Label::NONE, label].contains(&std::mem::replace(&mut labels[node as usize], label)) {
+                return Err(two_outputs(sample, outputs, row));
+            }
+        }
+    }
+    Ok((tree, labels))
+}
+
+/// The error for `row`, which answers some inputs differently from an earlier row.
+fn two_outputs(sample: &Sample, outputs: &Column, row: usize) -> Error {
+    let inputs = &sample.inputs;
+    let clash = |other: usize| {
+        let shared = inputs[other].iter().zip(&inputs[row]).take_while(|(a, b)| a == b).count();
+        (0..shared).find(|&step| outputs[other][step] != outputs[row][step]).map(|step| (other, step))
+    };
+    let (other, step) = (0..row).find_map(clash).expect("an earlier row set the output");
+    let [first, second] = [other, row].map(|row| outputs.alphabet().name(outputs[row][step]));
+    Error::Data(format!(
+        "{} answer the inputs {} differently, with {first:?} and {second:?}; remove one, or learn without --method",
+        sample.place(&[other, row]),
+        quoted(&inputs.spelling.decode(&inputs[row][..=step])),
+    ))
+}
+
+/// The number of steps at and below each node.
+fn sizes(tree: &PrefixTree) -> Vec<u32> {
+    tree.subtree_sums(vec![1; tree.node_count()])
+}
+
+/// Twin arcs must write the same. An arc carries its output, and how surprising that is for its input.
+struct SameOutput;
+
+impl Rule for SameOutput {
+    type State = ();
+    type Arc = (Label, f32);
+
+    #[inline]
+    fn join_states(&self, _: Fold<Self>, _: Node, _: Node) -> Option<f64> {
+        Some(0.0)
+    }
+
+    #[inline]
+    fn join_arcs(&self, fold: Fold<Self>, kept: Node, gone: Node) -> Option<f64> {
+        let (output, surprise) = fold.arcs[gone];
+        (fold.arcs[kept].0 == output).then_some(surprise.into())
+    }
+}
+
+impl Learner for Mealy {
+    const NAME: &'static str = "mealy";
+    const TAKES: &'static [DataKind] = &[DataKind::Pairs];
+
+    fn fit(&self, sample: &Sample, control: &Control) -> Result<Model> {
+        let (tree, outputs) = output_tree(sample)?;
+        let steps = || tree.symbols.iter().zip(&outputs);
+        let (mut inputs, mut pairs) =
+            (vec![0.0_f32; sample.inputs.alphabet().len() + 1], FxHashMap::default());
+        for (input, output) in steps() {
+            inputs[input.index()] += 1.0;
+            *pairs.entry((input, output.0)).or_insert(0.0) += 1.0;
+        }
+        let arc = |(input, &output): (&Symbol, &Label)| {
+            (output, LEAST_SURPRISE + (inputs[input.index()] / pairs[&(input, output.0)]).log2())
+        };
+        let mut merger =
+            Merger::new(&tree, SameOutput, vec![(); outputs.len()], steps().map(arc).collect(), sizes(&tree));
+        let moves = merger.greedy(Order::Heaviest, control, |merger, blue| Some(merger.best_fit(blue, -1.0)));
+        let (table, _, arcs) = merger.table();
+        let written = arcs.iter().map(|&arc| Symbol(merger.arc(arc).0.0)).collect();
+        let mut model = Model::new(acceptor::Mealy::new(table, written), sample.signature());
+        labelled::record_moves(&mut model, &merger, &moves);
+        Ok(model)
+    }
+}
+
+impl Learner for Moore {
+    const NAME: &'static str = "moore";
+    const TAKES: &'static [DataKind] = &[DataKind::Pairs];
+
+    fn fit(&self, sample: &Sample, control: &Control) -> Result<Model> {
+        let (tree, outputs) = output_tree(sample)?;
+        let rule = Agree { worth: vec![1.0; sample.pairs()?.1.alphabet().len()] };
+        let mut merger = Merger::new(&tree, rule, outputs, vec![(); tree.node_count()], sizes(&tree));
+        let moves = merger.greedy(Order::Heaviest, control, |merger, blue| Some(merger.best_fit(blue, -1.0)));
+        let (table, nodes, _) = merger.table();
+        let shown = nodes.iter().map(|&node| merger.state(node).class().map(|output| Symbol(output.0)));
+        let machine = acceptor::Mealy::moore(table, shown.collect()).expect("every step has an output");
+        let mut model = Model::new(machine, sample.signature());
+        labelled::record_moves(&mut model, &merger, &moves);
+        Ok(model)
+    }
+}

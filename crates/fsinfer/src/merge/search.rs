@@ -1,0 +1,246 @@
+//! The search for the machine with the shortest code: greedy, then by beam, then by rebuilding parts.
+
+use rand::RngExt;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::beam::{self, Width};
+use super::{Merger, Move, Node, Order, ROOT, Rule};
+use crate::machine::acceptor::Table;
+use crate::{Control, Rng, StateId};
+
+/// The rebuildings tried side by side. It is fixed, so that the number of threads changes nothing.
+const BATCH: u64 = 4;
+
+/// The length of a code for a machine, and for the sample given the machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Bits {
+    pub machine: f64,
+    pub data: f64,
+}
+
+impl Bits {
+    pub fn total(self) -> f64 {
+        self.machine + self.data
+    }
+}
+
+/// A rule whose gains are bits saved, so that different machines can be ranked.
+pub trait Coded: Rule<State: Send + Sync, Arc: Send + Sync> + Clone + Send + Sync {
+    /// The code for `table`, whose states and arcs carry these payloads.
+    fn bits(&self, table: &Table, states: &[Self::State], arcs: &[Self::Arc]) -> Bits;
+
+    /// The gain above which a merge beats a promotion, for a search that does not look ahead.
+    const LEAST_GAIN: f64;
+
+    /// The bits that name a merge and a promotion, with `reds` states after `moves` moves, when a
+    /// machine of `known` states has been found.
+    ///
+    /// An arc leads to any of the final states alike, and their number is guessed.
+    fn prices(&self, reds: usize, _moves: usize, known: usize) -> [f64; 2] {
+        let guess = (2 * reds + 8).min(known + known / 8).max(reds + 1) as f64;
+        [guess.log2(), (guess / (guess - reds as f64)).log2()]
+    }
+}
+
+/// The bits that say where the arcs of `table` lead, given that the names of states do not matter.
+pub(crate) fn structure_bits(table: &Table) -> f64 {
+    let states = table.state_count() as f64;
+    table.arc_count() as f64 * states.log2() - libm::lgamma(states) / std::f64::consts::LN_2
+}
+
+/// A finished machine.
+#[derive(Clone, Debug)]
+struct Solution {
+    moves: Vec<(Node, Move)>,
+    table: Table,
+    /// The weight of each state.
+    weights: Vec<u32>,
+    bits: Bits,
+}
+
+impl<R: Coded> Merger<R> {
+    /// The machine as it stands, which `moves` made.
+    fn solution(&self, moves: Vec<(Node, Move)>) -> Solution {
+        let (table, nodes, arcs) = self.table();
+        let states: Vec<_> = nodes.iter().map(|&node| self.state(node)).collect();
+        let arcs: Vec<_> = arcs.iter().map(|&arc| self.arc(arc)).collect();
+        let weights = nodes.iter().map(|&node| self.weight(node)).collect();
+        Solution { bits: self.rule().bits(&table, &states, &arcs), moves, table, weights }
+    }
+
+    /// Makes the best move for each blue node in turn, as far as `budget` goes, and adds them to `moves`.
+    fn finish_greedily(&mut self, moves: &mut Vec<(Node, Move)>, budget: u64, control: &Control) {
+        let end = self.work().saturating_add(budget);
+        moves.extend(self.greedy(Order::Heaviest, control, |merger, blue| {
+            (merger.work() < end).then(|| merger.best_fit(blue, R::LEAST_GAIN))
+        }));
+    }
+
+    /// From the start, makes the moves that give `table`, but leaves open the arcs that are not `kept`.
+    fn impose(&mut self, table: &Table, kept: &[bool]) -> Vec<(Node, Move)> {
+        let mut state_of = FxHashMap::from_iter([(ROOT, Table::START)]);
+        let mut red_of = vec![None; table.state_count()];
+        red_of[0] = Some(ROOT);
+        let mut moves = Vec::new();
+        // A fold can give weight to a node that was passed over, so go round until nothing moves.
+        loop {
+            let (before, mut next) = (moves.len(), 0);
+            while let Some(&(source, blue)) = self.fringe.get(next) {
+                next += 1;
+                let arc = table.find(state_of[&source], self.shape().symbol(blue));
+                let Some(arc) = arc.filter(|&arc| kept[arc] && self.is_open(blue)) else { continue };
+                let target = table.target(arc);
+                let action = red_of[target.index()].map_or(Move::Promote, Move::Merge);
+                if action == Move::Promote {
+                    red_of[target.index()] = Some(blue);
+                    state_of.insert(blue, target);
+                }
+                moves.extend(self.apply(blue, action).map(|_| (blue, action)));
+            }
+            if moves.len() == before {
+                return moves;
+            }
+        }
+    }
+}
+
+impl Solution {
+    /// Chooses the arcs to keep. The rest are some at random, and those into a few states or into
+    /// the lightest ones, which are often patches for an earlier mistake.
+    fn keep_at_random(&self, rng: &mut Rng) -> Vec<bool> {
+        let states = self.table.state_count();
+        let mut by_weight: Vec<StateId> = self.table.states().collect();
+        by_weight.sort_by_key(|state| self.weights[state.index()]);
+        let mut dropped = vec![false; states];
+        let lightest = (rng.random::<f64>().powi(3) * 0.8 * states as f64) as usize;
+        by_weight[..lightest].iter().for_each(|state| dropped[state.index()] = true);
+        for _ in 0..rng.random_range(0..3) {
+            dropped[rng.random_range(0..states)] = true;
+        }
+        let cut = rng.random::<f64>().powi(2) * 0.3;
+        self.table.triples().map(|arc| !dropped[arc.2.index()] && !rng.random_bool(cut)).collect()
+    }
+}
+
+/// An anytime search. It always holds a machine that fits the sample.
+pub(crate) struct Search<'a, R: Coded> {
+    /// One for each thread in use, all at the start.
+    mergers: Vec<Merger<R>>,
+    control: &'a Control,
+    best: Solution,
+    /// The code of each machine that was the best in its time.
+    pub history: Vec<Bits>,
+    /// The work done, which no number of threads changes.
+    pub work: u64,
+    rebuilt: u64,
+}
+
+impl<'a, R: Coded> Search<'a, R> {
+    /// Finds a first machine greedily. Past `budget`, it leaves the rest as trees.
+    pub fn new(mut merger: Merger<R>, budget: u64, control: &'a Control) -> Self {
+        let (start, mut moves) = (merger.mark(), Vec::new());
+        merger.finish_greedily(&mut moves, budget, control);
+        let best = merger.solution(moves);
+        merger.rewind(start);
+        let (work, history) = (merger.work(), vec![best.bits]);
+        Self { mergers: vec![merger], control, best, history, work, rebuilt: 0 }
+    }
+
+    /// The code of the best machine so far.
+    pub fn bits(&self) -> Bits {
+        self.best.bits
+    }
+
+    /// The size of the best machine so far.
+    pub fn states(&self) -> usize {
+        self.best.table.state_count()
+    }
+
+    fn offer(&mut self, solution: Solution) -> bool {
+        let saved = self.best.bits.total() - solution.bits.total();
+        if saved > 1e-6 {
+            self.history.push(solution.bits);
+        }
+        // An equally good machine is a fresh place to rebuild from.
+        if saved >= 0.0 {
+            self.best = solution;
+        }
+        saved > 1e-6
+    }
+
+    fn use_threads(&mut self, most: usize) -> usize {
+        let threads = rayon::current_num_threads().min(most).max(1);
+        while self.mergers.len() < threads {
+            self.mergers.push(self.mergers[0].clone());
+        }
+        threads
+    }
+
+    /// Runs a beam of `width` hypotheses, which narrows after `horizon` moves, and says whether it
+    /// found a better machine. It gives up when the work of the whole search passes `budget`.
+    pub fn beam(&mut self, width: usize, horizon: usize, budget: u64) -> bool {
+        let threads = self.use_threads(width / 8);
+        let width = Width {
+            most: width,
+            horizon,
+            last_move: self.best.moves.len() * 5 / 4 + 8,
+            known: self.states(),
+        };
+        let allowed = budget.saturating_sub(self.work);
+        let (finished, work) = beam::run(&mut self.mergers[..threads], width, allowed, self.control);
+        self.work += work;
+        let mut improved = false;
+        for mut moves in finished {
+            let merger = &mut self.mergers[0];
+            let start = merger.mark();
+            moves.iter().for_each(|&(blue, action)| _ = merger.apply(blue, action));
+            merger.finish_greedily(&mut moves, allowed, self.control);
+            let solution = merger.solution(moves);
+            merger.rewind(start);
+            improved |= self.offer(solution);
+        }
+        improved
+    }
+
+    /// Takes random parts out of the best machine and learns them again, until `patience` tries in a row
+    /// bring nothing or the work of the whole search passes `budget`. Says whether any helped.
+    pub fn rebuild(&mut self, patience: u64, budget: u64) -> bool {
+        let (mut failures, mut improved) = (0, false);
+        while failures < patience && self.work < budget && !self.control.should_stop() {
+            self.control.progress("rebuilding parts", self.rebuilt, None);
+            failures += BATCH;
+            for (solution, work) in self.rebuild_batch(budget - self.work) {
+                self.work += work;
+                if self.offer(solution) {
+                    (failures, improved) = (0, true);
+                }
+            }
+        }
+        improved
+    }
+
+    fn rebuild_batch(&mut self, allowed: u64) -> Vec<(Solution, u64)> {
+        let threads = self.use_threads(BATCH as usize);
+        let streams: Vec<u64> = (self.rebuilt..self.rebuilt + BATCH).collect();
+        self.rebuilt += BATCH;
+        let (best, control) = (&self.best, self.control);
+        let attempt = |merger: &mut Merger<R>, stream: u64| {
+            let (start, work) = (merger.mark(), merger.work());
+            let mut moves = merger.impose(&best.table, &best.keep_at_random(&mut control.rng(stream)));
+            merger.finish_greedily(&mut moves, allowed, control);
+            let solution = merger.solution(moves);
+            merger.rewind(start);
+            (solution, merger.work() - work)
+        };
+        let shares = self.mergers.par_iter_mut().zip(streams.par_chunks(streams.len().div_ceil(threads)));
+        shares.flat_map_iter(|(merger, streams)| streams.iter().map(|&s| attempt(merger, s))).collect()
+    }
+
+    /// The best machine, and the moves that made it.
+    pub fn finish(mut self) -> (Merger<R>, Vec<(Node, Move)>) {
+        let mut merger = self.mergers.swap_remove(0);
+        self.best.moves.iter().for_each(|&(blue, action)| _ = merger.apply(blue, action));
+        (merger, self.best.moves)
+    }
+}
