@@ -1,13 +1,72 @@
 //! `fsinfer compare`.
 
-use fsinfer::{Error, Result};
+use std::path::PathBuf;
 
-use crate::common::{Common, Status};
+use fsinfer::machine::acceptor::{compare, compare_all};
+use fsinfer::sample::read::counted;
+use fsinfer::{Model, Result};
+use serde_json::json;
 
-/// Not built yet
+use crate::common::{Common, Status, print_json, print_lines};
+
+/// Print a shortest input on which two models differ, and each one's answer
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A model
+    first: PathBuf,
+    /// The model to compare it with
+    second: PathBuf,
+    /// Group all differences on the inputs that both know, each with a shortest witness
+    #[arg(long)]
+    all: bool,
+}
 
-pub fn run(_args: Args, _common: &Common) -> Result<Status> {
-    Err(Error::Usage("compare is not built yet".into()))
+pub fn run(args: Args, common: &Common) -> Result<Status> {
+    let models = [Model::load(&args.first)?, Model::load(&args.second)?];
+    let differ = if args.all { print_all(&args, &models, common)? } else { print_shortest(&models, common)? };
+    if models.iter().any(|model| model.machine().kind() == "pdfa") {
+        common.say("compared the traces that are accepted, not their probabilities");
+    }
+    Ok(if differ { Status::Failed } else { Status::Done })
+}
+
+fn row(input: &str, answers: &[Option<String>; 2]) -> String {
+    let [first, second] = answers.each_ref().map(|answer| answer.as_deref().unwrap_or("(no answer)"));
+    format!("{input}\t{first}\t{second}")
+}
+
+fn print_shortest([first, second]: &[Model; 2], common: &Common) -> Result<bool> {
+    let found = compare(first, second)?;
+    match &found {
+        None if common.json => print_json(&json!({ "equivalent": true }))?,
+        None => print_lines(["equivalent"])?,
+        Some(found) if common.json => {
+            print_json(&json!({ "equivalent": false, "witness": found.input, "answers": found.answers }))?;
+        }
+        Some(found) => {
+            print_lines([row(&found.input, &found.answers)])?;
+            if found.input.is_empty() {
+                common.say("they differ on the empty string");
+            }
+        }
+    }
+    Ok(found.is_some())
+}
+
+fn print_all(args: &Args, [first, second]: &[Model; 2], common: &Common) -> Result<bool> {
+    let all = compare_all(first, second)?;
+    if common.json {
+        print_json(&all)?;
+        return Ok(!all.groups.is_empty());
+    }
+    print_lines(
+        all.groups.iter().map(|group| format!("{}\t{}", row(&group.witness, &group.answers), group.places)),
+    )?;
+    for (path, names) in [&args.first, &args.second].into_iter().zip(&all.unshared) {
+        if !names.is_empty() {
+            common.say(format!("left out inputs that only {} has: {}", path.display(), names.join(", ")));
+        }
+    }
+    common.say(format!("{} of difference on the shared inputs", counted(all.groups.len(), "kind")));
+    Ok(!all.groups.is_empty())
 }
