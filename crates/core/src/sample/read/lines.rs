@@ -77,6 +77,11 @@ impl Blocks {
         })
     }
 
+    /// The lines of `text`, as one block.
+    pub fn of_text(text: String) -> Result<Self> {
+        Ok(Self { unfinished: text, state: State::Finished, ..Self::open(Path::new(""), None)? })
+    }
+
     /// Whether the last block has been given.
     pub(super) fn is_finished(&self) -> bool {
         self.state == State::Finished
