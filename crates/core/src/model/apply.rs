@@ -1,5 +1,6 @@
 //! Running a model on text.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use super::Lexicon;
@@ -104,6 +105,7 @@ impl Model {
         if let Err(error) = self.check(options) {
             return Outcome::none(error);
         }
+        let input = &*self.unspaced(input);
         let Some(output) = &self.signature.output else { return self.classify(input, options) };
         let sides = match options.direction {
             Direction::Forward => [&self.signature.input, output],
@@ -180,10 +182,22 @@ impl Model {
 
     /// The symbols of `input`, as [`apply`](Self::apply) reads them.
     pub fn read_input(&self, input: &str) -> Result<Vec<Symbol>, UnknownSymbol> {
+        let input = &*self.unspaced(input);
         match self.signature.output {
             Some(_) => Ok(reading::read(&self.signature.input, input, Leniency::default())?.symbols),
             None => self.signature.input.encode(input),
         }
+    }
+
+    /// Another tool's file does not say how strings are written, so an imported machine over single
+    /// characters takes `0 1 1` as well as `011`.
+    fn unspaced<'a>(&self, input: &'a str) -> Cow<'a, str> {
+        let Spelling { alphabet, split, .. } = &self.signature.input;
+        let is_spaced = self.record.method == "import"
+            && *split == Split::Chars
+            && alphabet.get(" ").is_none()
+            && input.split(' ').all(|name| alphabet.get(name).is_some());
+        if is_spaced { input.replace(' ', "").into() } else { input.into() }
     }
 
     fn in_words(&self, answer: Answer, spelling: &Spelling, copied: &[String]) -> Outcome {

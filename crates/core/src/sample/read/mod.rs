@@ -36,7 +36,7 @@ use std::path::Path;
 pub use events::EventReader;
 pub use layout::{Format, Layout, Role, Row};
 pub use lines::{Blocks, MAX_LINE_BYTES};
-pub use queries::{Purpose, QueryReader, QueryRow, read_examples};
+pub use queries::{Purpose, QueryReader, QueryRow, read_examples, read_table_examples};
 pub use rows::Rows;
 
 use super::{DataKind, Sample};
@@ -136,7 +136,7 @@ pub fn read(documents: &[Document], options: &ReadOptions) -> Result<Reading> {
 /// The examples in a table that is already in memory. Cells are taken as they are: none is
 /// trimmed, no row is a header, and an empty row is an example.
 pub fn read_table(header: Option<&[String]>, rows: &[Vec<String>], options: &ReadOptions) -> Result<Reading> {
-    build::sample(vec![Rows::from_table(header, rows, options)?], options)
+    build::sample(vec![Rows::from_table(header, rows, options, None)?], options)
 }
 
 /// "1 row" or "2 rows".

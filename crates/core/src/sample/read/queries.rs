@@ -39,21 +39,36 @@ pub fn read_examples<'a>(model: &Model, document: &'a Document, options: &ReadOp
         // What separates this model's symbols does not separate columns.
         options.format = options.format.or(Some(Format::Traces));
     }
-    let mut file = Rows::parse(document, &options, model.record.layout.as_ref())?;
-    if !options.allows(file.kind) {
-        let (name, wanted) = (&document.name, options.expect[0]);
+    fitted(model, Rows::parse(document, &options, model.record.layout.as_ref())?)
+}
+
+/// As [`read_examples`], for a table in memory. See [`read_table`](super::read_table).
+pub fn read_table_examples<'a>(
+    model: &Model,
+    header: Option<&[String]>,
+    rows: &'a [Vec<String>],
+    options: &ReadOptions,
+) -> Result<Rows<'a>> {
+    let options = options.clone().expecting(kinds(model.signature()));
+    fitted(model, Rows::from_table(header, rows, &options, model.record.layout.as_ref())?)
+}
+
+/// `file` as `model` reads it, if it holds examples that suit the model.
+fn fitted<'a>(model: &Model, mut file: Rows<'a>) -> Result<Rows<'a>> {
+    let (name, wanted) = (&file.source.name, kinds(model.signature()));
+    if !wanted.contains(&file.kind) {
         return Err(Error::Data(format!(
-            "this model needs {wanted}, but {name} holds {}; check the file, or give its columns roles with --columns",
-            file.kind
+            "this model needs {}, but {name} holds {}; check the file, or give its columns roles with --columns",
+            wanted[0], file.kind
         )));
     }
-    if file.layout.format == Format::Aligned {
-        return Err(Error::Data(format!("{} holds alignments; give plain pairs here", document.name)));
+    if file.layout.has(Role::Alignment) && !file.layout.has(Role::Input) {
+        return Err(Error::Data(format!("{name} holds alignments; give plain pairs here")));
     }
     if let Some(split) = &file.split {
-        file.rows.iter_mut().for_each(|row| respell(row, split, splits(signature)));
+        file.rows.iter_mut().for_each(|row| respell(row, split, splits(model.signature())));
     }
-    model.check_lengths(&document.name, &file.rows)?;
+    model.check_lengths(name, &file.rows)?;
     Ok(file)
 }
 

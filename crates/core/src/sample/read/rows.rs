@@ -66,17 +66,17 @@ impl<'a> Rows<'a> {
         header: Option<&[String]>,
         table: &'a [Vec<String>],
         options: &ReadOptions,
+        trained: Option<&Layout>,
     ) -> Result<Self> {
         let name = "the data";
         let borrowed = |row: &'a Vec<String>| row.iter().map(|cell| cell.as_str().into());
         let probe: Vec<Cells> = spread(table).map(|row| borrowed(row).collect()).collect();
         let width = table.iter().map(Vec::len).max().unwrap_or(1);
         let (mut notes, header) = (Vec::new(), header.unwrap_or_default());
-        let columns =
-            roles::assign(header, &probe, width, Hints { name, options, trained: None }, &mut notes)
-                .map_err(|(roles::Unassigned::Option(cause) | roles::Unassigned::Unclear(cause))| {
-                    Error::Usage(cause)
-                })?;
+        let columns = roles::assign(header, &probe, width, Hints { name, options, trained }, &mut notes)
+            .map_err(|(roles::Unassigned::Option(cause) | roles::Unassigned::Unclear(cause))| {
+                Error::Usage(cause)
+            })?;
         let format = match columns[..] {
             [Role::Input] => Format::Traces,
             _ if columns.contains(&Role::Case) => Format::Events,
