@@ -54,14 +54,7 @@ impl Sdt {
         if !totals.chain([initial.probability]).all(|total| (total - 1.0).abs() <= TOLERANCE) {
             return Err(refusal("its weights are not probabilities that sum to 1 at each state"));
         }
-        let capped = |step: &Step, _| Step {
-            probability: step.probability.clamp(f64::MIN_POSITIVE, 1.0),
-            ..step.clone()
-        };
-        Ok(Self::with_probabilities(
-            initial.output,
-            states.iter().map(|state| state.map_steps(capped)).collect(),
-        ))
+        Ok(Self::with_probabilities(initial.output, states))
     }
 }
 

@@ -153,9 +153,17 @@ impl Sdt {
         Self { initial, states: kept, distances, probabilistic: false }
     }
 
-    /// As [`new`](Self::new), for steps and sets that carry probabilities.
+    /// As [`new`](Self::new), for steps and sets that carry probabilities. Those of each state's
+    /// steps are scaled to a sum of 1.
     pub fn with_probabilities(initial: Product, states: Vec<State>) -> Self {
-        Self { probabilistic: true, ..Self::new(initial, states) }
+        let mut sdt = Self { probabilistic: true, ..Self::new(initial, states) };
+        for state in &mut sdt.states {
+            let total: f64 = state.steps().map(|step| step.0.probability).sum();
+            for step in state.edges.iter_mut().map(|edge| &mut edge.1).chain(&mut state.stop) {
+                step.probability = (step.probability / total).max(f64::MIN_POSITIVE);
+            }
+        }
+        sdt
     }
 
     /// What is written before any input is read.
