@@ -1,0 +1,129 @@
+//! Learning by solving word equations. The solver is in [`crate::solve`].
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::tree::OutputTree;
+use crate::sample::DataKind;
+use crate::sample::read::counted;
+use crate::solve::{self, Options, Shape, Solver};
+use crate::{Control, Error, Learner, Model, Result, Sample};
+
+/// The widest window that is tried when none is given.
+const MAX_SOUGHT_K: usize = 8;
+/// Past this k, a window is tried only while the pairs test it, or are very few.
+const ALWAYS_TRIED_K: usize = 3;
+/// A structure whose edges are used less often than this merely memorises the pairs.
+const LEAST_USES_PER_EDGE: f64 = 2.5;
+/// This many pairs are too few to tell a rule from a list, so every window is tried.
+const FEW_PAIRS: usize = 100;
+
+/// Solves for the outputs of a given structure, and marks each answer as certain or a guess.
+///
+/// The model fits every pair. A certain answer is the same in every solution.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Equations {
+    /// The k of k-ISL: how many input symbols an output may depend on. Without it or a structure,
+    /// the smallest k that fits is found.
+    #[schemars(range(min = 1, max = 16))]
+    pub isl: Option<usize>,
+    /// A deterministic machine whose outputs are to be found, as AT&T text, DOT or a model.
+    pub structure: Option<PathBuf>,
+    /// The only symbols that states remember, such as "a e i o u".
+    pub tier: Option<String>,
+    /// States remember the first k − 1 symbols rather than the last.
+    pub anchored: bool,
+    /// Read inputs from their last symbol.
+    pub right_to_left: bool,
+    /// Set aside the fewest pairs found that make the rest consistent, and list them.
+    pub exceptions: bool,
+    /// Millions of steps for each stage of the solver.
+    #[schemars(range(min = 1, max = 1_000_000_000))]
+    pub budget: u64,
+}
+
+impl Default for Equations {
+    fn default() -> Self {
+        Self {
+            isl: None,
+            structure: None,
+            tier: None,
+            anchored: false,
+            right_to_left: false,
+            exceptions: false,
+            budget: solve::DEFAULT_BUDGET,
+        }
+    }
+}
+
+impl Equations {
+    fn shape(&self, isl: Option<usize>) -> Shape {
+        let (structure, tier) = (self.structure.clone(), self.tier.clone());
+        Shape { isl, structure, tier, anchored: self.anchored, right_to_left: self.right_to_left }
+    }
+
+    fn options(&self) -> Options {
+        Options { budget: self.budget, ..Options::default() }
+    }
+
+    fn fit_given(&self, sample: &Sample, control: &Control) -> Result<Model> {
+        let mut solver = Solver::of(sample, &self.shape(self.isl))?;
+        let mut solution = solver.solve(&self.options(), control);
+        match solution.conflict() {
+            Some((pairs, _)) => {
+                Err(solve::contradiction(sample, &Vec::from_iter(pairs.iter().map(|pair| pair.row))))
+            }
+            None => solution.model(),
+        }
+    }
+
+    fn fit_smallest(&self, sample: &Sample, control: &Control) -> Result<Model> {
+        let mut refuted = 0;
+        for k in 1..=MAX_SOUGHT_K {
+            let mut solver = Solver::of(sample, &self.shape(Some(k)))?;
+            if k == 1 {
+                // No window helps if one input has two outputs, and this names the lines.
+                OutputTree::onward(sample)?;
+            }
+            if k > ALWAYS_TRIED_K && sample.len() > FEW_PAIRS && solver.uses_per_edge() < LEAST_USES_PER_EDGE
+            {
+                break;
+            }
+            let mut solution = solver.solve(&self.options(), control);
+            if solution.is_consistent() != Some(false) {
+                let mut model = solution.model()?;
+                model.note(format!("{k} is the smallest k that fits"));
+                model.fact("isl", k);
+                return Ok(model);
+            }
+            refuted = k;
+        }
+        Err(Error::Data(format!(
+            "no k-ISL function with k up to {refuted} fits the pairs; `fsinfer solve --isl K` shows which \
+             conflict, --exceptions sets those aside, and --method pair-ngram needs no exact rule"
+        )))
+    }
+}
+
+impl Learner for Equations {
+    const NAME: &'static str = "equations";
+    const TAKES: &'static [DataKind] = &[DataKind::Pairs];
+
+    fn fit(&self, sample: &Sample, control: &Control) -> Result<Model> {
+        if self.exceptions {
+            let (aside, kept) = solve::exceptions(sample, &self.shape(self.isl), &self.options(), control)?;
+            let mut model = self.fit_given(&kept, control)?;
+            model.note(format!("{} set aside", counted(aside.len(), "exception")));
+            aside.iter().for_each(|pair| model.note(format!("exception, {pair}")));
+            model.fact("exceptions", serde_json::json!(aside));
+            Ok(model)
+        } else if self.isl.is_some() || self.structure.is_some() {
+            self.fit_given(sample, control)
+        } else {
+            self.fit_smallest(sample, control)
+        }
+    }
+}
