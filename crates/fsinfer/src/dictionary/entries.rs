@@ -88,7 +88,9 @@ impl EntryStyle {
             return style;
         }
         let tokens = |text: &str| text.split_ascii_whitespace().count();
-        let numbers = || entries().map(|(row, line)| tokens(line) - tokens(&row.input) - tokens(&row.output));
+        let numbers = || {
+            entries().map(|(row, line)| tokens(line).saturating_sub(tokens(&row.input) + tokens(&row.output)))
+        };
         if numbers().any(|numbers| numbers > 0) {
             style.columns = vec![Role::Input, Role::Count, Role::Output];
         }
