@@ -61,6 +61,8 @@ fn extending_keeps_a_dictionarys_rows_and_style() {
     let ran = scratch.run("extend m.fsi d --only-missing", "sol\nr2\nSol\n");
     assert_eq!((ran.status, &*ran.stdout), (3, "Sol s o l\n"));
     assert!(ran.stderr.contains("line 2") && ran.stderr.contains("\"2\""), "{ran:?}");
+    scratch.write("log", "case,input,output\n1,a,b\n1,b,c\n");
+    scratch.fails("extend m.fsi log", 1, &["no dictionary"]);
     scratch.fails("extend m.fsi d -o d", 1, &["is an input"]);
 }
 

@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 use super::EntryStyle;
 use crate::machine::Direction;
 use crate::model::{ApplyOptions, Lexicon, Outcome};
-use crate::sample::read::{Document, ReadOptions, read_examples};
+use crate::sample::read::{Document, ReadOptions, Role, read_examples};
 use crate::symbols::Form;
-use crate::{Model, Result};
+use crate::{Error, Model, Result};
 
 /// A dictionary with its missing words added.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,11 +33,17 @@ pub fn extend(
 ) -> Result<Extension> {
     EntryStyle::check(model)?;
     let file = read_examples(model, dictionary, reading)?;
+    if !file.layout.has(Role::Input) || !file.layout.has(Role::Output) {
+        return Err(Error::Data(format!(
+            "{} is no dictionary; each row should be a word and its phones",
+            dictionary.name
+        )));
+    }
     let lexicon = Lexicon::of(model, &file.rows, Direction::Forward);
     let options = ApplyOptions { lexicon: Some(&lexicon), ..*options };
     model.check(&options)?;
     let line_end = ["\r\n", "\n", "\r"].into_iter().find(|end| dictionary.text.contains(end)).unwrap_or("\n");
-    let lines: Vec<&str> = dictionary.text.split_inclusive(&line_end[line_end.len() - 1..]).collect();
+    let lines = lines_with_ends(&dictionary.text);
     let style = EntryStyle::of(&file, &lines);
 
     let mut known: FxHashSet<_> = file.rows.iter().map(|row| Form::Nfc.apply(&row.input)).collect();
@@ -69,4 +75,17 @@ pub fn extend(
         extension.text.push_str(line);
     }
     Ok(extension)
+}
+
+/// The lines of `text` as readers number them, each with its LF, CRLF or CR.
+fn lines_with_ends(mut text: &str) -> Vec<&str> {
+    let mut lines = Vec::new();
+    while !text.is_empty() {
+        let end = text
+            .find(['\n', '\r'])
+            .map_or(text.len(), |at| at + 1 + usize::from(text[at..].starts_with("\r\n")));
+        lines.push(&text[..end]);
+        text = &text[end..];
+    }
+    lines
 }

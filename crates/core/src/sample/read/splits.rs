@@ -76,14 +76,21 @@ pub(super) fn recognise<'a>(cells: impl Iterator<Item = &'a str> + Clone, facing
     if barred > 0.0 && (barred >= 0.5 || !marks_breaks()) {
         return Split::Separator(Split::BARS.to_owned());
     }
-    for separator in ['\t', ',', ';', '|'] {
-        if share(&cells, |cell| cell.contains(separator)) >= 0.5
-            && Tokens::of(&cells, separator).are_symbols()
+    let tokens = Tokens::of(&cells, ' ');
+    for separator in
+        ['\t', ',', ';', '|'].into_iter().filter(|&c| share(&cells, |cell| cell.contains(c)) >= 0.5)
+    {
+        // Commas can also stand inside symbols, as in `SYN(V,V,0) ACK(V,V,0)`.
+        let balanced = |token: &str| token.matches('(').count() == token.matches(')').count();
+        let keeps_brackets = share(cells.iter().flat_map(|cell| cell.split(separator)), balanced) > 0.9;
+        let others = Tokens::of(&cells, separator);
+        if keeps_brackets
+            && others.are_symbols()
+            && (others.distinct <= tokens.distinct || !tokens.are_symbols())
         {
             return Split::Separator(separator.to_string());
         }
     }
-    let tokens = Tokens::of(&cells, ' ');
     // Phrases have about as many words on both sides, and transcriptions many more phones.
     let transcribes = |other: &[&str]| {
         let words = Tokens::of(&distinct(other.iter().copied()), ' ');

@@ -83,7 +83,12 @@ fn delimiter(rows: &[&str], format: Option<Format>) -> Option<char> {
         share(after_commas, |rest| rest.starts_with(|c: char| c.is_ascii_digit())) > 0.9
     };
     let order = if decimal_commas() { ['|', ',', ';'] } else { ['|', ';', ','] };
-    let candidates = order.into_iter().filter(|&c| c != '|' || !rows.iter().any(|row| row.contains("||")));
+    let inside_brackets = |c: char| {
+        let cells = rows.iter().flat_map(|row| cells::split(row, c, true));
+        share(cells, |cell| cell.matches('(').count() != cell.matches(')').count()) > 0.25
+    };
+    let order = order.into_iter().filter(|&c| format.is_some() || !inside_brackets(c));
+    let candidates = order.filter(|&c| c != '|' || !rows.iter().any(|row| row.contains("||")));
     let (best, best_share) = candidates.map(|c| (c, with(c))).max_by(|a, b| a.1.total_cmp(&b.1))?;
     if best_share >= 0.5 || format == Some(Format::Csv) {
         return Some(if best_share > 0.0 { best } else { ',' });

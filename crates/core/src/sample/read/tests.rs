@@ -168,6 +168,8 @@ fn traces_are_told_from_their_look_alikes() {
         reads_as(text, &expecting(DataKind::Pairs), &["a·b > x·y", "b > x"]);
     }
     reads_as("k a t\nt a k\na k t\n", &expecting(DataKind::Pairs), &["k·a·t", "t·a·k", "a·k·t"]);
+    reads("S(V,0) A(V,0)\tR(0,0) none\n", &["S(V,0)·A(V,0) > R(0,0)·none"]);
+    reads("S(V,0) A(V,0)\nS(V,0) S(V,0)\n", &["S(V,0)·A(V,0)", "S(V,0)·S(V,0)"]);
     reads("go on\tg o n\ncat\tk a t\n", &["g·o· ·o·n > g·o·n", "c·a·t > k·a·t"]);
     reads("Hello Done || Alert\tok || no way\n", &["Hello Done·Alert > ok·no way"]);
 }
