@@ -6,7 +6,7 @@ use fsinfer::symbols::Spelling;
 
 pub(crate) const FONT_SIZE: f64 = 13.0;
 pub(crate) const LINE_HEIGHT: f64 = 15.0;
-pub(crate) const EMPTY: &str = "ε";
+
 /// The most characters of one name or output.
 const MAX_NAME: usize = 44;
 /// A list of symbols wraps after this many characters.
@@ -87,13 +87,22 @@ pub(crate) fn clipped(text: &str, most: usize) -> String {
     text.chars().take(most - usize::from(is_long)).map(visible).chain(is_long.then_some('…')).collect()
 }
 
+/// How the empty string is written: not as ε where a symbol looks like that, as IPA's ɛ does.
+pub(crate) fn empty_string(graph: &Graph) -> &'static str {
+    if graph.inputs.names().chain(graph.outputs.names()).any(|name| name.starts_with(['ε', 'ɛ'])) {
+        "λ"
+    } else {
+        "ε"
+    }
+}
+
 /// A symbol or an output, as a picture shows it.
-pub(crate) fn shown(text: &str) -> String {
+pub(crate) fn shown(text: &str, empty: &str) -> String {
     match text.chars().next() {
-        None => EMPTY.to_owned(),
+        None => empty.to_owned(),
         Some(' ') if text == " " => "␣".to_owned(),
         Some('\u{300}'..='\u{36f}') => clipped(&format!("◌{text}"), MAX_NAME),
-        Some(_) if text == EMPTY => format!("‘{EMPTY}’"),
+        Some(_) if text == empty => format!("‘{empty}’"),
         Some(_) => clipped(text, MAX_NAME),
     }
 }
@@ -119,11 +128,13 @@ pub(crate) struct Labeller<'a> {
     pub graph: &'a Graph,
     /// How outputs are joined.
     pub spelling: &'a Spelling,
+    /// The [`empty_string`].
+    pub empty: &'static str,
 }
 
 impl Labeller<'_> {
     fn input(&self, input: Option<Symbol>) -> String {
-        shown(input.map_or("", |symbol| self.graph.inputs.name(symbol)))
+        shown(input.map_or("", |symbol| self.graph.inputs.name(symbol)), self.empty)
     }
 
     /// Whether `arc` writes just what it reads, so that its label need show no output.
@@ -146,7 +157,7 @@ impl Labeller<'_> {
                 self.spelling.join(effect.output.iter().map(|&symbol| self.graph.outputs.name(symbol)));
             line.extend([
                 Span::new(separator, Tone::Faint),
-                Span::new(shown(&output), Tone::Output(effect.status)),
+                Span::new(shown(&output, self.empty), Tone::Output(effect.status)),
             ]);
         }
         line.extend(effect.weight.map(|weight| Span::new(format!(" {}", number(weight)), Tone::Faint)));
@@ -172,8 +183,10 @@ impl Labeller<'_> {
     }
 
     pub fn state(&self, name: &str, node: &Node) -> Label {
-        let mut lines = vec![vec![Span::new(shown(name), Tone::Plain)]];
-        lines.extend(node.label.iter().map(|label| vec![Span::new(shown(label), Tone::Output(None))]));
+        let mut lines = vec![vec![Span::new(shown(name, self.empty), Tone::Plain)]];
+        lines.extend(
+            node.label.iter().map(|label| vec![Span::new(shown(label, self.empty), Tone::Output(None))]),
+        );
         lines.extend(self.boundaries(&node.stops).lines);
         Label { lines }
     }

@@ -12,6 +12,7 @@ const EXAMPLES_PER_KIND: usize = 3;
 /// Two outputs whose lengths have a greater product than this are not aligned.
 const MAX_CELLS: usize = 10_000;
 const MAX_SHOWN: usize = 80;
+const NOTHING: &str = "(nothing)";
 
 /// One wrong answer in place of one right one.
 pub(crate) struct Confusion {
@@ -51,11 +52,16 @@ pub(crate) fn commonest(mistakes: &[Mistake], outputs: Option<&Spelling>) -> Vec
         let keys = match (&columns, answer) {
             (Some(columns), _) => {
                 let wrong = columns.iter().filter(|column| column.differs());
-                wrong.map(|column| [shown(&column.expected), shown(&column.answer)]).collect()
+                wrong
+                    .map(|column| [shown(&column.expected, NOTHING), shown(&column.answer, NOTHING)])
+                    .collect()
             }
-            (None, Some(answer)) => vec![[shown(expected), shown(answer)]],
+            (None, Some(answer)) => vec![[shown(expected, NOTHING), shown(answer, NOTHING)]],
             (None, None) => {
-                vec![[if outputs.is_some() { "an answer".into() } else { shown(expected) }, "none".into()]]
+                vec![[
+                    if outputs.is_some() { "(an output)".into() } else { shown(expected, NOTHING) },
+                    "(no answer)".into(),
+                ]]
             }
         };
         let case =

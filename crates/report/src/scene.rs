@@ -6,7 +6,7 @@ use fsinfer::graph::{Arc, Effect, Flavour, Graph, Status};
 use fsinfer::{Signature, StateId};
 use rustc_hash::FxHashMap;
 
-use crate::label::{EMPTY, Label, Labeller};
+use crate::label::{Label, Labeller, empty_string};
 use crate::traffic::{Traffic, magnitude};
 
 /// How many states and links a picture has room for.
@@ -77,7 +77,11 @@ impl Scene {
         bundles.truncate(room.links);
         bundles.sort_by(|a, b| a.flow.total_cmp(&b.flow));
 
-        let labeller = Labeller { graph, spelling: signature.output.as_ref().unwrap_or(&signature.input) };
+        let labeller = Labeller {
+            graph,
+            spelling: signature.output.as_ref().unwrap_or(&signature.input),
+            empty: empty_string(graph),
+        };
         let marks_stops =
             matches!(graph.flavour, Flavour::Acceptor | Flavour::Transducer) && !graph.has_classes();
         let state = |&(id, _): &(StateId, _)| {
@@ -182,7 +186,7 @@ fn legend(labeller: &Labeller, has_heft: bool) -> Vec<String> {
         (has_heft, "heavier lines are used more".to_owned()),
         (
             graph.arcs.iter().any(|arc| labeller.copies(arc)),
-            format!("a symbol without an output is copied, and {EMPTY} is the empty string"),
+            format!("a symbol without an output is copied, and {} is the empty string", labeller.empty),
         ),
         (
             graph.effects().any(|effect| effect.status.is_some_and(|status| status != Status::Known)),

@@ -36,6 +36,8 @@ struct DrawnLink {
     is_dashed: bool,
     details: String,
     label: Vec<Text>,
+    /// The corner and the size of the label's background.
+    panel: [Point; 2],
 }
 
 struct DrawnState {
@@ -49,7 +51,6 @@ struct DrawnState {
 /// A line of text. `at` is on its baseline.
 struct Text {
     at: Point,
-    width: f64,
     spans: Vec<Span>,
 }
 
@@ -76,7 +77,6 @@ fn centred(label: &Label, [x, y]: Point) -> Vec<Text> {
     let first = y - (label.size()[1] - LINE_HEIGHT) / 2.0 + 0.35 * FONT_SIZE;
     let line = |(spans, row): (&Vec<Span>, u32)| Text {
         at: [x, first + f64::from(row) * LINE_HEIGHT],
-        width: spans.iter().map(|span| label::width(&span.text)).sum(),
         spans: spans.clone(),
     };
     label.lines.iter().zip(0..).map(line).collect()
@@ -107,6 +107,9 @@ impl DrawnLink {
             route.curve[last - 1] = route.curve[last];
         }
         let source = link.source.map_or("start".to_owned(), |source| scene.states[source].id.0.to_string());
+        let [width, height] = link.label.size();
+        let size =
+            if link.label.lines.len() > 1 { [width + 8.0, height + 4.0] } else { [width + 5.0, height] };
         let by_heft = match link.heft {
             Some(0.3..) => INK,
             Some(..0.03) => UNSEEN,
@@ -121,6 +124,7 @@ impl DrawnLink {
             is_dashed: link.status == Some(Status::Unseen),
             details: link.details.clone(),
             label: centred(&link.label, route.label),
+            panel: [[0, 1].map(|axis| route.label[axis] - size[axis] / 2.0), size],
         }
     }
 }
@@ -131,7 +135,7 @@ impl Picture {
         for span in lines {
             let width = label::width(&span.text);
             self.size = [self.size[0].max(width + 28.0), self.size[1] + LINE_HEIGHT + 3.0];
-            self.caption.push(Text { at: [14.0, self.size[1] - 10.0], width, spans: vec![span] });
+            self.caption.push(Text { at: [14.0, self.size[1] - 10.0], spans: vec![span] });
         }
         self.render().expect("writing to a string succeeds") + "\n"
     }

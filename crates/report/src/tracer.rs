@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::Figure;
+use crate::label::empty_string;
 
 /// A page holds the busiest states, until they have this many arcs.
 const MAX_ARCS: usize = 200_000;
@@ -74,6 +75,7 @@ pub(crate) fn data(Figure { graph, traffic, .. }: &Figure, signature: &Signature
         "form": form(if signature.input.split == Split::Chars { signature.input.form } else { Form::Nfc }),
         "joiner": written.split.joiner(),
         "printed": form(written.printed),
+        "empty": empty_string(graph),
         "inputs": graph.inputs,
         "outputs": outputs,
         "starts": starts,

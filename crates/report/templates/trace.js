@@ -64,7 +64,7 @@ function element(tag, className, ...children) {
 const joined = (names) => names.join(machine.joiner).normalize(machine.printed);
 
 function drawStep({ input, output, state }) {
-  const read = input === undefined ? "" : (machine.inputs[input] ?? "ε");
+  const read = input === undefined ? "" : (machine.inputs[input] ?? machine.empty);
   const written = joined(machine.outputs[output]);
   const arrow = element("span", "step", element("i", "", read), element("i", "", written));
   const reached = states[state] && element("span", "at", String(states[state].name ?? states[state].id));

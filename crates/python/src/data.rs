@@ -1,0 +1,89 @@
+//! Examples from Python. Files and tables in memory go through the same readers as the command's.
+
+use std::path::PathBuf;
+
+use fsinfer::sample::DataKind;
+use fsinfer::sample::read::{self, Document, ReadOptions, Rows};
+use fsinfer::symbols::Split;
+use fsinfer::{Error, Model, Result};
+use pyo3::prelude::*;
+
+/// Files with their weights, or else the rows of a table; and the reading options.
+#[derive(FromPyObject)]
+pub(crate) struct Data {
+    files: Vec<(PathBuf, f64)>,
+    names: Option<Vec<String>>,
+    rows: Vec<Vec<String>>,
+    format: Option<String>,
+    columns: Option<String>,
+    header: Option<bool>,
+    skip_lines: usize,
+    keep_empty: bool,
+    encoding: Option<String>,
+    input_symbols: Option<String>,
+    output_symbols: Option<String>,
+}
+
+impl Data {
+    pub fn options(&self) -> Result<ReadOptions> {
+        Ok(ReadOptions {
+            format: self.format.as_deref().map(str::parse).transpose().map_err(Error::Usage)?,
+            columns: self.columns.clone(),
+            header: self.header,
+            skip_lines: self.skip_lines,
+            keep_empty: self.keep_empty,
+            encoding: self.encoding.clone(),
+            input_symbols: self.input_symbols.as_deref().map(Split::named),
+            output_symbols: self.output_symbols.as_deref().map(Split::named),
+            ..ReadOptions::default()
+        })
+    }
+
+    fn documents(&self) -> Result<Vec<Document>> {
+        let options = self.options()?;
+        self.files
+            .iter()
+            .map(|(path, weight)| Ok(Document { weight: *weight, ..Document::open(path, &options)? }))
+            .collect()
+    }
+
+    /// Its one file.
+    pub fn document(&self) -> Result<Document> {
+        let only = <[Document; 1]>::try_from(self.documents()?);
+        only.map(|[only]| only).map_err(|_| Error::Usage("give one file here".into()))
+    }
+
+    /// The examples, for a caller that can use `kinds` of data. The `fsinfer` logger hears what was read.
+    pub fn sample(self, kinds: &[DataKind]) -> Result<fsinfer::Sample> {
+        let options = self.options()?.expecting(kinds);
+        let reading = match self.files[..] {
+            [] => read::read_table(self.names.as_deref(), &self.rows, &options),
+            _ => read::read(&self.documents()?, &options),
+        }?;
+        log(&reading.notes);
+        Ok(reading.sample)
+    }
+
+    /// Gives `visit` the examples, written as `model` reads them.
+    pub fn with_rows<T>(&self, model: &Model, visit: impl FnOnce(&Rows) -> Result<T>) -> Result<T> {
+        let document = (!self.files.is_empty()).then(|| self.document()).transpose()?;
+        let rows = match &document {
+            Some(document) => read::read_examples(model, document, &self.options()?),
+            None => read::read_table_examples(model, self.names.as_deref(), &self.rows, &self.options()?),
+        }?;
+        log(&rows.notes);
+        visit(&rows)
+    }
+}
+
+/// Tells the `fsinfer` logger what the command would say on standard error.
+pub(crate) fn log(notes: &[String]) {
+    Python::attach(|py| {
+        let tell = |note| {
+            py.import("logging")?.call_method1("getLogger", ("fsinfer",))?.call_method1("info", (note,))
+        };
+        if let Some(failure) = notes.iter().find_map(|note| tell(note).err()) {
+            failure.write_unraisable(py, None);
+        }
+    });
+}
