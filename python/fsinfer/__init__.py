@@ -11,6 +11,7 @@ What the command says on standard error goes to the `fsinfer` logger, at the lev
 from ._core import VERSION as __version__
 from ._learn import Interrupted, align, audit, learn, methods
 from ._model import Answer, Dictionary, Difference, Model, Outcome, import_model, load
+from ._solve import Solver, solve
 from .errors import (
     DataError,
     Error,
@@ -38,6 +39,7 @@ __all__ = [
     "NotFittedError",
     "Outcome",
     "SequenceModel",
+    "Solver",
     "StoppedError",
     "Transducer",
     "UsageError",
@@ -48,4 +50,5 @@ __all__ = [
     "learn",
     "load",
     "methods",
+    "solve",
 ]

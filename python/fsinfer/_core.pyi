@@ -5,8 +5,19 @@ from typing_extensions import Self
 
 from ._data import Data, Path, Run
 from ._model import _Asking
+from ._solve import _Solving
 
-__all__ = ["VERSION", "Model", "Monitor", "align", "audit", "learn", "methods", "run_command"]
+__all__ = [
+    "VERSION",
+    "Model",
+    "Monitor",
+    "Solver",
+    "align",
+    "audit",
+    "learn",
+    "methods",
+    "run_command",
+]
 
 _Fields = dict[str, Any]
 _Answers = list[tuple[str, float | None, bool | None]]
@@ -68,3 +79,19 @@ class Monitor:
     def __new__(cls, model: Model, max_cases: int | None, idle: int | None) -> Self: ...
     def event(self, case: str, event: str) -> list[_Fields]: ...
     def finish(self) -> list[_Fields]: ...
+
+@final
+class Solver:
+    @staticmethod
+    def of(pairs: Data, solving: _Solving, run: Run) -> Solver: ...
+    @staticmethod
+    def over(
+        alphabet: list[str], splits: Sequence[str | None], solving: _Solving, run: Run
+    ) -> Solver: ...
+    @property
+    def joiners(self) -> list[str]: ...
+    def add(self, input: str, output: str) -> None: ...
+    def report(self) -> _Fields: ...
+    def model(self) -> Model: ...
+    def solutions(self, limit: int) -> tuple[list[str], list[list[str]]]: ...
+    def rank(self, words: list[str]) -> list[_Fields]: ...

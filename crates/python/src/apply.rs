@@ -1,6 +1,5 @@
 //! Running a model on one input or on many.
 
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use fsinfer::dictionary::{DictionaryFormat, EntryStyle, extend};
@@ -15,7 +14,7 @@ use rayon::prelude::*;
 use crate::data::Data;
 use crate::error::OrRaise;
 use crate::model::Model;
-use crate::run::Run;
+use crate::run::{Run, collect};
 
 /// Up to this many inputs are not worth starting threads for.
 const FEW: usize = 16;
@@ -129,15 +128,7 @@ impl Model {
         let Ok(input) = self.0.read_input(input) else { return Ok(Vec::new()) };
         Run::on(Some(1)).complete(py, |control| {
             let mut outputs = Vec::new();
-            self.0.each_output(&input, |output| {
-                outputs.push(output);
-                if outputs.len() < limit && !control.is_cancelled() {
-                    ControlFlow::Continue(())
-                } else {
-                    ControlFlow::Break(())
-                }
-            })?;
-            outputs.truncate(limit);
+            self.0.each_output(&input, |output| collect(&mut outputs, output, limit, control))?;
             Ok(outputs)
         })
     }

@@ -9,6 +9,7 @@ mod error;
 mod learn;
 mod model;
 mod run;
+mod solve;
 mod watch;
 
 use pyo3::prelude::*;
@@ -28,6 +29,8 @@ mod _core {
     use crate::learn::{align, audit, learn, methods};
     #[pymodule_export]
     use crate::model::Model;
+    #[pymodule_export]
+    use crate::solve::Solver;
     #[pymodule_export]
     use crate::watch::Monitor;
 

@@ -1,5 +1,6 @@
 //! Long work: outside the interpreter lock, and stopped by Ctrl-C.
 
+use std::ops::ControlFlow;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -87,5 +88,15 @@ impl Run {
             })
         });
         Ok(Finished { result, signal })
+    }
+}
+
+/// Adds `item` to `items`, and ends the listing at `limit` of them or on cancellation.
+pub(crate) fn collect<T>(items: &mut Vec<T>, item: T, limit: usize, control: &Control) -> ControlFlow<()> {
+    items.extend((items.len() < limit).then_some(item));
+    if items.len() < limit && !control.is_cancelled() {
+        ControlFlow::Continue(())
+    } else {
+        ControlFlow::Break(())
     }
 }
