@@ -36,6 +36,7 @@ mod eliminate;
 mod enumerate;
 mod guess;
 mod network;
+mod prefer;
 mod rank;
 mod report;
 mod search;

@@ -65,6 +65,8 @@ pub(super) struct Network<'a> {
     pub uses: Strings<u32>,
     pub domains: Domains,
     pub budget: Budget,
+    /// The nodes at which the search would rather hold a symbol back than copy it at once.
+    pub waits: Vec<bool>,
     queue: VecDeque<u32>,
     queued: Vec<bool>,
     narrow: Sweep<u64>,
@@ -89,6 +91,7 @@ impl<'a> Network<'a> {
         Self {
             system,
             uses: group(system.edges.len(), uses),
+            waits: vec![false; system.nodes],
             queued: vec![false; equations.len()],
             equations,
             domains,

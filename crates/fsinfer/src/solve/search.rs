@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use super::budget::Spent;
-use super::domains::Candidate;
 use super::network::{Halt, Network};
 use super::system::Value;
 
@@ -123,20 +122,6 @@ pub(super) fn holds(outcome: Result<(), Halt>) -> Result<bool, Spent> {
 }
 
 impl Network<'_> {
-    /// How far `candidate` is from copying the input of `edge`.
-    pub fn distance(&self, edge: usize, candidate: &Candidate) -> impl Ord + use<> {
-        let (copy, Value { at, len }) = (self.system.edges[edge].copy, candidate.value);
-        let lost = copy.is_some_and(|copy| !self.system.text(candidate.value).contains(&copy));
-        (2 * len.abs_diff(copy.is_some().into()) + u32::from(lost), len, at)
-    }
-
-    /// The value to try first: the one picked, or else the nearest to a copy.
-    pub fn favourite(&self, edge: usize) -> Value {
-        let candidates = self.domains.of(edge).iter();
-        let best = candidates.min_by_key(|candidate| (!candidate.picked, self.distance(edge, candidate)));
-        best.expect("propagation leaves every edge a candidate").value
-    }
-
     /// The move that fixes the next open edge of `order`, from `cursor` on.
     pub fn fix_next(&self, order: &[usize], cursor: &mut usize) -> Move {
         *cursor += order[*cursor..].iter().take_while(|&&edge| !self.domains.is_open(edge)).count();
@@ -154,6 +139,7 @@ impl Network<'_> {
     /// If there is none, returns the equations of the system that hold a group of edges with none,
     /// the likeliest culprits first.
     pub fn pick(&mut self, frequency: impl Fn(usize) -> usize) -> Result<Result<(), Vec<usize>>, Spent> {
+        self.waits = self.waiting_nodes();
         let mut blame = vec![0usize; self.uses.len()];
         let components = self.components();
         let mut components = Vec::from_iter(components.iter());

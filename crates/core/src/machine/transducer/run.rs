@@ -12,7 +12,7 @@ use crate::symbols::Spelling;
 use crate::{Result, Signature, StateId, Symbol};
 
 /// `show` lists at most this many outputs.
-const MAX_LISTED: usize = 200;
+const MAX_LISTED: usize = 60;
 
 /// One step at a time. Each method appends what it writes to `written`.
 pub(super) trait Run {
@@ -173,7 +173,7 @@ pub(super) fn explain(machine: &impl Run, input: &[Symbol], signature: &Signatur
     table.finish("path")
 }
 
-/// The first outputs of `graph`, a line each.
+/// The outputs of `graph`, a line each. A long list leaves out copies and guesses, and is cut short.
 pub(super) fn listing(graph: &Graph, signature: &Signature) -> Description {
     let name = |state: StateId| graph.state_name(state);
     let mut edges = Vec::new();
@@ -183,7 +183,17 @@ pub(super) fn listing(graph: &Graph, signature: &Signature) -> Description {
         edges.extend(node.stops.iter().map(|effect| (Some(StateId::new(state)), None, effect, None)));
     }
     edges.sort_by_key(|edge| edge.0);
-    let mut table = Table::default();
+    let (mut table, all) = (Table::default(), edges.len());
+    if all > MAX_LISTED {
+        edges.retain(|(_, input, effect, _)| {
+            let written = effect.output.iter().map(|&symbol| graph.outputs.name(symbol));
+            effect.status != Some(Status::Unseen)
+                && !written.eq(input.map(|symbol| graph.inputs.name(symbol)))
+        });
+        table
+            .lines
+            .push(format!("{} of the {all} outputs are learned and differ from the input:", edges.len()));
+    }
     for &(source, input, effect, target) in edges.iter().take(MAX_LISTED) {
         let input = input.map(|symbol| graph.inputs.name(symbol));
         let output = output_spelling(signature).decode(&effect.output);

@@ -6,11 +6,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::tree::OutputTree;
+use super::{note_exceptions, rules};
 use crate::sample::DataKind;
-use crate::sample::read::counted;
 use crate::solve::{self, Options, Shape, Solver};
 use crate::{Control, Error, Learner, Model, Result, Sample};
 
+/// How many symbols each way a rule's context reaches when no k is given.
+const DEFAULT_REACH: usize = 3;
 /// The widest window that is tried when none is given.
 const MAX_SOUGHT_K: usize = 8;
 /// Past this k, a window is tried only while the pairs test it, or are very few.
@@ -38,6 +40,9 @@ pub struct Equations {
     pub anchored: bool,
     /// Read inputs from their last symbol.
     pub right_to_left: bool,
+    /// A table of each symbol's features. With it, the model is a list of rewrite rules over natural
+    /// classes, whose contexts reach k − 1 symbols each way (3 without --isl).
+    pub features: Option<PathBuf>,
     /// Set aside the fewest pairs found that make the rest consistent, and list them.
     pub exceptions: bool,
     /// Millions of steps for each stage of the solver.
@@ -53,6 +58,7 @@ impl Default for Equations {
             tier: None,
             anchored: false,
             right_to_left: false,
+            features: None,
             exceptions: false,
             budget: solve::DEFAULT_BUDGET,
         }
@@ -113,12 +119,17 @@ impl Learner for Equations {
     const TAKES: &'static [DataKind] = &[DataKind::Pairs];
 
     fn fit(&self, sample: &Sample, control: &Control) -> Result<Model> {
-        if self.exceptions {
+        if let Some(table) = &self.features {
+            if self.shape(None) != Shape::default() {
+                return Err(Error::Usage(
+                    "--features takes no structure, tier or direction, only --isl".into(),
+                ));
+            }
+            rules::learn(sample, table, self.isl.map_or(DEFAULT_REACH, |k| k - 1), self.exceptions, control)
+        } else if self.exceptions {
             let (aside, kept) = solve::exceptions(sample, &self.shape(self.isl), &self.options(), control)?;
             let mut model = self.fit_given(&kept, control)?;
-            model.note(format!("{} set aside", counted(aside.len(), "exception")));
-            aside.iter().for_each(|pair| model.note(format!("exception, {pair}")));
-            model.fact("exceptions", serde_json::json!(aside));
+            note_exceptions(&mut model, &aside);
             Ok(model)
         } else if self.isl.is_some() || self.structure.is_some() {
             self.fit_given(sample, control)
