@@ -13,6 +13,8 @@ use crate::Control;
 
 /// The most steps that are stored. Past them the beam keeps one hypothesis.
 const MOST_STEPS: usize = 20_000_000;
+/// The moves past the horizon within which a beam must show a saving.
+const GRACE: usize = 32;
 /// The most finished hypotheses that are returned.
 const FINALISTS: usize = 4;
 
@@ -184,6 +186,10 @@ pub(super) fn run<R: Coded>(
         }
         if !finished.is_empty() {
             width.last_move = width.last_move.min(moves * 9 / 8 + 8);
+        }
+        // Past the horizon, a beam that saves nothing is memorising, which is slow and leads nowhere.
+        if moves.saturating_sub(GRACE) > width.horizon && candidates.iter().all(|next| next.saved < 0.0) {
+            candidates.clear();
         }
         cull(&mut candidates, keep);
         // Neighbours in this order share most of their moves.

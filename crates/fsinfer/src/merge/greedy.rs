@@ -27,17 +27,6 @@ impl<R: Rule> Merger<R> {
         fit.map_or(Move::Promote, |index| Move::Merge(self.reds()[index]))
     }
 
-    /// Visits each red node that `blue` can merge into, with the gain.
-    #[inline]
-    pub fn each_fit(&mut self, blue: Node, mut visit: impl FnMut(Node, f64)) {
-        for index in 0..self.reds().len() {
-            let red = self.reds()[index];
-            if let Some(gain) = self.score(red, blue) {
-                visit(red, gain);
-            }
-        }
-    }
-
     /// The merge of `blue` that gains most, if any gains more than `least`, or else a promotion.
     pub fn best_fit(&mut self, blue: Node, least: f64) -> Move {
         let mut best = (least, Move::Promote);
@@ -47,6 +36,14 @@ impl<R: Rule> Merger<R> {
             }
         });
         best.1
+    }
+
+    /// Gives each blue node, heaviest first, its [best fit](Self::best_fit). The moves cannot be undone.
+    pub fn merge_greedily(&mut self, least: f64, control: &Control) -> Vec<(Node, Move)> {
+        self.greedy(Order::Heaviest, control, |merger, blue| {
+            merger.forget();
+            Some(merger.best_fit(blue, least))
+        })
     }
 
     /// Decides blue nodes in `order` until there are none, `choose` gives `None`, or `control` says to

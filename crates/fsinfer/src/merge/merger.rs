@@ -2,7 +2,11 @@
 
 use std::cmp::Reverse;
 
+use rustc_hash::FxHashMap;
+
+use super::sieve::Sieve;
 use super::{Logged, Node, PrefixTree, ROOT, Shape};
+use crate::StateId;
 use crate::machine::acceptor::Table;
 
 /// What nodes and arcs carry, when they conflict, and what joining them gains.
@@ -19,6 +23,16 @@ pub trait Rule: Sized {
 
     /// A fold is given up once its gain so far is below this.
     const HOPELESS: f64 = f64::NEG_INFINITY;
+
+    /// Whether some nodes have a [label](Self::label).
+    const HAS_LABELS: bool = false;
+
+    /// A node's label, if it has one. Two labels that differ must be a conflict, now and after any fold.
+    /// Searches use them to skip most folds.
+    #[inline]
+    fn label(_state: Self::State) -> Option<u32> {
+        None
+    }
 
     /// Makes node `kept` stand for `gone` too. Gives the gain, or `None` for a conflict.
     fn join_states(&self, fold: Fold<Self>, kept: Node, gone: Node) -> Option<f64>;
@@ -73,6 +87,7 @@ pub struct Merger<R: Rule> {
     /// Every arc that leaves a red node, after that node.
     pub(super) fringe: Vec<(Node, Node)>,
     twins: Vec<(Node, Node)>,
+    sieve: Sieve,
     work: u64,
 }
 
@@ -97,6 +112,7 @@ impl<R: Rule> Merger<R> {
             reds: Vec::new(),
             fringe: Vec::new(),
             twins: Vec::new(),
+            sieve: Sieve::default(),
             work: 0,
         };
         merger.apply(ROOT, Move::Promote);
@@ -162,6 +178,20 @@ impl<R: Rule> Merger<R> {
         gain
     }
 
+    /// Visits each red node that `blue` can merge into, with the gain.
+    #[inline]
+    pub fn each_fit(&mut self, blue: Node, mut visit: impl FnMut(Node, f64)) {
+        self.work += self.sieve.sift::<R>(&self.shape, &self.states, &self.reds, blue);
+        for index in 0..self.reds.len() {
+            let red = self.reds[index];
+            if self.sieve.fits[index]
+                && let Some(gain) = self.score(red, blue)
+            {
+                visit(red, gain);
+            }
+        }
+    }
+
     /// Makes a move and gives its gain. A merge that conflicts gives `None` and changes nothing.
     pub fn apply(&mut self, blue: Node, action: Move) -> Option<f64> {
         let Move::Merge(red) = action else {
@@ -217,6 +247,15 @@ impl<R: Rule> Merger<R> {
         }
     }
 
+    /// Frees the log, for a search that never goes back. Earlier marks lose their meaning.
+    pub fn forget(&mut self) {
+        self.states.log.clear();
+        self.arcs.log.clear();
+        self.weights.log.clear();
+        self.shape.moved.clear();
+        self.shape.targets.log.clear();
+    }
+
     /// Undoes every move since `mark`.
     pub fn rewind(&mut self, mark: Mark) {
         self.rewind_fold(mark);
@@ -239,12 +278,22 @@ impl<R: Rule> Merger<R> {
     /// its arcs. Trees that still hang from it are part of it, so it always fits the sample.
     pub fn table(&self) -> (Table, Vec<Node>, Vec<Node>) {
         let shape = &self.shape;
-        let (table, nodes) = Table::explore(ROOT, usize::MAX, |&node, out| {
-            let used = shape.arcs(node).filter(|&arc| self.weights[shape.target(arc)] > 0);
-            out.extend(used.map(|arc| (shape.symbol(arc), shape.target(arc))));
-        })
-        .expect("there is no limit");
-        let arcs = table.triples().filter_map(|arc| shape.find(nodes[arc.0.index()], arc.1)).collect();
-        (table, nodes, arcs)
+        // Only a red node can be entered twice.
+        let mut ids = FxHashMap::from_iter([(ROOT, Table::START)]);
+        let (mut nodes, mut arcs, mut triples) = (vec![ROOT], Vec::new(), Vec::new());
+        let mut source = Table::START;
+        while let Some(&node) = nodes.get(source.index()) {
+            let first = arcs.len();
+            arcs.extend(shape.arcs(node).filter(|&arc| self.weights[shape.target(arc)] > 0));
+            arcs[first..].sort_unstable_by_key(|&arc| shape.symbol(arc));
+            for &arc in &arcs[first..] {
+                let (target, fresh) = (shape.target(arc), StateId::new(nodes.len()));
+                let id = if shape.is_red(target) { *ids.entry(target).or_insert(fresh) } else { fresh };
+                nodes.extend((id == fresh).then_some(target));
+                triples.push((source, shape.symbol(arc), id));
+            }
+            source.0 += 1;
+        }
+        (Table::new(nodes.len(), triples), nodes, arcs)
     }
 }

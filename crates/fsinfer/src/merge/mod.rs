@@ -14,6 +14,7 @@ mod merger;
 mod prefix_tree;
 mod search;
 mod shape;
+mod sieve;
 #[cfg(test)]
 mod tests;
 

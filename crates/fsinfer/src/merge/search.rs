@@ -237,6 +237,16 @@ impl<'a, R: Coded> Search<'a, R> {
         shares.flat_map_iter(|(merger, streams)| streams.iter().map(|&s| attempt(merger, s))).collect()
     }
 
+    /// Alternates beams of up to `widest` hypotheses with rebuilding, within `budget` work in all.
+    pub fn improve(&mut self, widest: usize, budget: u64) {
+        let mut width = 1;
+        while width < widest && self.work * 2 < budget {
+            width = widest.min(width * 4);
+            self.beam(width, usize::MAX, budget);
+            self.rebuild(width as u64 * 2, budget);
+        }
+    }
+
     /// The best machine, and the moves that made it.
     pub fn finish(mut self) -> (Merger<R>, Vec<(Node, Move)>) {
         let mut merger = self.mergers.swap_remove(0);

@@ -94,6 +94,16 @@ impl Shape {
         }
     }
 
+    /// Whether an arc reads `symbol` at `node`, and if so where it leads. With two symbols, no branch.
+    #[inline(always)]
+    pub(super) fn step(&self, node: Node, symbol: Symbol) -> (bool, Node) {
+        let arc = match &self.children {
+            Children::Slots(slots) => slots[node as usize][symbol.index() & 1],
+            Children::Lists { .. } => self.find(node, symbol).unwrap_or(NONE),
+        };
+        (arc != NONE, self.target(arc))
+    }
+
     /// The arcs that leave `node`, in no particular order.
     #[inline]
     pub fn arcs(&self, node: Node) -> impl Iterator<Item = Node> {
@@ -118,7 +128,7 @@ impl Shape {
     }
 
     /// Gives `kept` the arcs of `gone` whose symbols it lacks, and lists the others with their twins.
-    #[inline]
+    #[inline(always)]
     pub(super) fn pair_arcs(&mut self, kept: Node, gone: Node, twins: &mut Vec<(Node, Node)>) {
         if let Children::Slots(slots) = &mut self.children {
             let offered = slots[gone as usize];
@@ -130,8 +140,12 @@ impl Shape {
                     self.moved.push((kept, arc, NONE));
                 }
             }
-            return;
+        } else {
+            self.pair_listed_arcs(kept, gone, twins);
         }
+    }
+
+    fn pair_listed_arcs(&mut self, kept: Node, gone: Node, twins: &mut Vec<(Node, Node)>) {
         let mut cursor = self.first(gone);
         while let Some(arc) = cursor {
             cursor = self.after(gone, arc);

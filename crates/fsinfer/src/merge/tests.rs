@@ -11,6 +11,12 @@ impl Rule for Marks {
     type State = Option<bool>;
     type Arc = ();
 
+    const HAS_LABELS: bool = true;
+
+    fn label(state: Option<bool>) -> Option<u32> {
+        state.map(u32::from)
+    }
+
     fn join_states(&self, fold: Fold<Self>, kept: Node, gone: Node) -> Option<f64> {
         match (fold.states[kept], fold.states[gone]) {
             (Some(a), Some(b)) if a != b => return None,
@@ -92,6 +98,25 @@ fn greedy_search_takes_the_heaviest_and_ends_with_a_machine_that_fits() {
         assert_eq!(nodes.len(), merger.reds().len());
         for (string, mark) in strings.iter().zip(marks) {
             assert_eq!(merger.state(nodes[table.walk(string).unwrap().index()]), mark);
+        }
+    }
+}
+
+#[test]
+fn the_sieve_drops_no_merge_that_fits() {
+    let rng = &mut Rng::seed_from_u64(3);
+    for symbols in [2, 3].repeat(20) {
+        let (_, _, mut merger) = random_problem(symbols, rng);
+        while let Some(blue) = merger.heaviest_blue() {
+            let mut fits = Vec::new();
+            merger.each_fit(blue, |red, _| fits.push(red));
+            let mut folded = merger.reds().to_vec();
+            folded.retain(|&red| merger.score(red, blue).is_some());
+            assert_eq!(fits, folded);
+            merger.apply(
+                blue,
+                fits.first().filter(|_| rng.random_bool(0.4)).map_or(Move::Promote, |&red| Move::Merge(red)),
+            );
         }
     }
 }

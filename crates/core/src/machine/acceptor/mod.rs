@@ -18,7 +18,7 @@ pub use dfa::Dfa;
 pub use mealy::Mealy;
 pub use monitor::{CaseReport, CaseStatus, Monitor, MonitorLimits};
 pub use nfa::Nfa;
-pub use pdfa::Pdfa;
+pub use pdfa::{Alarm, Ends, Pdfa};
 pub use table::Table;
 
 use super::MachineKind;

@@ -1,6 +1,7 @@
 //! Probabilistic deterministic automata: models of traces that also find anomalies.
 
 use rand::RngExt;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Dfa, Table, compare, text};
@@ -24,6 +25,25 @@ const LARGEST_GRID: usize = 20_000_000;
 /// A symbol, or `None` for the end of a trace.
 type Event = Option<Symbol>;
 
+/// Which traces a [`Pdfa`] rejects, when some unseen events are to be let through.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Alarm {
+    /// A trace is rejected if its [least lift](Pdfa::least_lift) is below this.
+    pub level: f64,
+    /// Where a trace may end.
+    pub ends: Ends,
+}
+
+/// Where a trace may end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ends {
+    /// Only in a state where one ended in training.
+    Seen,
+    /// Wherever the end has lift enough, like any other event.
+    Any,
+}
+
 /// A deterministic automaton with a count on each arc and each stop.
 ///
 /// Its probabilities are smoothed: each state gives a little weight to all events, in proportion to
@@ -31,7 +51,7 @@ type Event = Option<Symbol>;
 /// most often enters. They sum to 1 over all strings, and none is 0.
 ///
 /// It accepts the traces made of events seen in their states, or, given an
-/// [alarm level](Self::with_alarm), of events that are not too unlikely there.
+/// [alarm](Self::with_alarm), of events that are not too unlikely there.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pdfa {
     table: Table,
@@ -39,7 +59,7 @@ pub struct Pdfa {
     stops: Vec<f64>,
     /// The weight that a state lends to all events, for each kind of event that it saw.
     smoothing: f64,
-    alarm: Option<f64>,
+    alarm: Option<Alarm>,
     /// The rest is derived: each state's total count, and the weight that it lends.
     totals: Vec<(f64, f64)>,
     /// The overall probability of each symbol, and lastly of the end.
@@ -97,10 +117,10 @@ impl Pdfa {
         self.table.states().map(of_state).sum()
     }
 
-    /// This machine, rejecting exactly the traces whose [least lift](Self::least_lift) is below `level`.
+    /// This machine, rejecting by `alarm` and no longer for every unseen event.
     #[must_use]
-    pub fn with_alarm(self, level: f64) -> Self {
-        Self { alarm: Some(level), ..self }
+    pub fn with_alarm(self, alarm: Alarm) -> Self {
+        Self { alarm: Some(alarm), ..self }
     }
 
     /// The states, and the arcs that training used.
@@ -129,25 +149,34 @@ impl Pdfa {
         (count, (count + lent * self.background(event)) / (total + lent), next)
     }
 
-    /// Each event of `trace`, its end included, with its probability.
-    fn probabilities(&self, trace: &[Symbol]) -> impl Iterator<Item = (Event, f64)> {
+    /// Each event of `trace`, its end included, after the state in which it happens.
+    fn steps(&self, trace: &[Symbol]) -> impl Iterator<Item = (StateId, Event)> {
         events(trace).scan(Table::START, |state, event| {
-            let (_, probability, next) = self.step(*state, event);
-            *state = next;
-            Some((event, probability))
+            Some((std::mem::replace(state, self.step(*state, event).2), event))
         })
+    }
+
+    fn lift(&self, state: StateId, event: Event, ends: Ends) -> f64 {
+        let (count, probability, _) = self.step(state, event);
+        if (event, count, ends) == (None, 0.0, Ends::Seen) {
+            0.0
+        } else {
+            probability / self.background(event)
+        }
     }
 
     /// The least lift among the events of `trace`. An event's lift is its probability in its state over
     /// its overall probability: it is low for a common event that is missing just there.
-    pub fn least_lift(&self, trace: &[Symbol]) -> f64 {
-        self.probabilities(trace).map(|(event, p)| p / self.background(event)).fold(f64::INFINITY, f64::min)
+    pub fn least_lift(&self, trace: &[Symbol], ends: Ends) -> f64 {
+        self.steps(trace).map(|(state, event)| self.lift(state, event, ends)).fold(f64::INFINITY, f64::min)
     }
 
     /// The next state, unless `event` is anomalous in `state`.
     pub(super) fn allows(&self, state: StateId, event: Event) -> Option<StateId> {
-        let (count, probability, next) = self.step(state, event);
-        self.alarm.map_or(count > 0.0, |level| probability / self.background(event) >= level).then_some(next)
+        let (count, _, next) = self.step(state, event);
+        self.alarm
+            .map_or(count > 0.0, |alarm| self.lift(state, event, alarm.ends) >= alarm.level)
+            .then_some(next)
     }
 
     /// The usual events in `state`, commonest first.
@@ -192,7 +221,7 @@ impl Pdfa {
         let symbols = signature.input.alphabet.len();
         let table = Table::load_deterministic(reader, symbols)?;
         let (counts, stops): (Vec<f64>, Vec<f64>) = (reader.block()?, reader.block()?);
-        let (smoothing, alarm): (f64, Option<f64>) = reader.value()?;
+        let (smoothing, alarm): (f64, Option<Alarm>) = reader.value()?;
         ensure(
             counts.len() == table.arc_count() && stops.len() == table.state_count(),
             "a count is missing",
@@ -201,7 +230,7 @@ impl Pdfa {
         let positive = counts.iter().chain(stops.iter().filter(|&&stop| stop != 0.0)).chain([&smoothing]);
         ensure(positive.into_iter().all(sane), "a count is out of range")?;
         ensure(
-            alarm.is_none_or(|level| (0.0..f64::MAX).contains(&level)),
+            alarm.is_none_or(|alarm| (0.0..f64::MAX).contains(&alarm.level)),
             "its alarm level is out of range",
         )?;
         ensure(signature.output.is_none() && signature.classes.is_none(), "a trace model has labels")?;
@@ -241,7 +270,7 @@ impl Machine for Pdfa {
     }
 
     fn score(&self, example: &Example<&[Symbol]>) -> f64 {
-        self.probabilities(example.input).map(|(_, probability)| probability.ln()).sum()
+        self.steps(example.input).map(|(state, event)| self.step(state, event).1.ln()).sum()
     }
 
     /// Draws by the counts alone, so that smoothing never puts an anomaly in a sample.
@@ -265,7 +294,7 @@ impl Machine for Pdfa {
         let mut description =
             text::listing(&self.table, about, |state, arc| self.arc_text(state, arc, signature));
         description.fields.insert("smoothing".into(), json!(self.smoothing));
-        description.fields.insert("alarm_level".into(), json!(self.alarm));
+        description.fields.insert("alarm".into(), json!(self.alarm));
         description
     }
 

@@ -2,7 +2,7 @@
 
 use rand::seq::SliceRandom;
 
-use crate::machine::acceptor::Pdfa;
+use crate::machine::acceptor::{Alarm, Ends, Pdfa};
 use crate::{Control, Error, Model, Result, Sample};
 
 const FOLDS: usize = 5;
@@ -30,14 +30,18 @@ pub(super) fn calibrated(
         )));
     }
     let whole = learn(sample, &control.share(0.25))?;
-    let held_out = least_lifts(sample, control, learn)?;
+    let held_out = held_out(sample, control, learn)?;
+    // Traces that are cut short are worth catching, so that is given up only when it costs too much.
+    let cut_short = count_below(&held_out[Ends::Seen as usize], f64::MIN_POSITIVE);
+    let ends = if cut_short <= allowed / 2.0 { Ends::Seen } else { Ends::Any };
+    let held_out = &held_out[ends as usize];
     // Many traces can share one lift, which moves a little between models, so check the final one too.
-    let trained = sample.inputs.strings.iter().map(|trace| pdfa(&whole).least_lift(trace));
+    let trained = sample.inputs.strings.iter().map(|trace| pdfa(&whole).least_lift(trace, ends));
     let trained = trained.zip(sample.counts.iter().copied()).collect();
     let level = highest_level(held_out.clone(), allowed).min(highest_level(trained, allowed));
-    let rate = held_out.iter().filter(|trace| trace.0 < level).fold(0.0, |sum, trace| sum + trace.1) / traces;
+    let rate = count_below(held_out, level.max(f64::MIN_POSITIVE)) / traces;
 
-    let mut model = Model::new(pdfa(&whole).clone().with_alarm(level), sample.signature());
+    let mut model = Model::new(pdfa(&whole).clone().with_alarm(Alarm { level, ends }), sample.signature());
     model.record = whole.record;
     model.fact("held_out_false_alarms", rate);
     model.note(if level > 0.0 {
@@ -50,8 +54,15 @@ pub(super) fn calibrated(
     Ok(model)
 }
 
+/// The least lift and the count of each trace.
+type Lifts = Vec<(f64, f64)>;
+
+fn count_below(lifts: &Lifts, level: f64) -> f64 {
+    lifts.iter().filter(|trace| trace.0 < level).fold(0.0, |sum, trace| sum + trace.1)
+}
+
 /// The highest level below which the counts of `lifts` add up to no more than `allowed`.
-fn highest_level(mut lifts: Vec<(f64, f64)>, allowed: f64) -> f64 {
+fn highest_level(mut lifts: Lifts, allowed: f64) -> f64 {
     lifts.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut below = 0.0;
     let passing = lifts.iter().find(|trace| {
@@ -61,28 +72,31 @@ fn highest_level(mut lifts: Vec<(f64, f64)>, allowed: f64) -> f64 {
     passing.map_or(0.0, |trace| trace.0)
 }
 
-/// For each trace, its least lift when held out, and its count.
-fn least_lifts(
+/// The lifts of the traces when held out, under each choice of [`Ends`].
+fn held_out(
     sample: &Sample,
     control: &Control,
     learn: impl Fn(&Sample, &Control) -> Result<Model>,
-) -> Result<Vec<(f64, f64)>> {
+) -> Result<[Lifts; 2]> {
     // Repeats fall on both sides, as they will in use. Sorting first makes the file's order irrelevant.
     let mut rows: Vec<usize> = (0..sample.len()).collect();
     rows.sort_by_key(|&row| (&sample.inputs[row], sample.weight(row).to_bits()));
     rows.shuffle(&mut control.rng(0));
-    let mut found = Vec::new();
+    let mut found = [Lifts::new(), Lifts::new()];
     for fold in 0..FOLDS {
         let held = rows.len() * fold / FOLDS..rows.len() * (fold + 1) / FOLDS;
         let train = sample.select(&[&rows[..held.start], &rows[held.end..]].concat());
         let model = learn(&train, &control.share(1.0 / (FOLDS - fold) as f64))?;
         let mut known = vec![false; sample.inputs.alphabet().len()];
         train.inputs.strings.items().iter().for_each(|symbol| known[symbol.index()] = true);
-        found.extend(rows[held].iter().map(|&row| {
+        for &row in &rows[held] {
             let trace = &sample.inputs[row];
             let all_known = trace.iter().all(|symbol| known[symbol.index()]);
-            (if all_known { pdfa(&model).least_lift(trace) } else { 0.0 }, sample.counts[row])
-        }));
+            for ends in [Ends::Seen, Ends::Any] {
+                let lift = if all_known { pdfa(&model).least_lift(trace, ends) } else { 0.0 };
+                found[ends as usize].push((lift, sample.counts[row]));
+            }
+        }
     }
     Ok(found)
 }

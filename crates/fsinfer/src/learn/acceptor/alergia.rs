@@ -3,10 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::code::{Costs, Sparse};
 use super::counts::{CountedTree, Shorten, Tally, trace_machine};
 use super::{alarm, labelled};
-use crate::merge::{Coded, Fold, Node, Order, Rule};
+use crate::merge::{Coded, Fold, Node, Rule};
 use crate::sample::DataKind;
 use crate::{Control, Learner, Model, Result, Sample};
 
@@ -93,13 +92,11 @@ impl Learner for Alergia {
 impl Alergia {
     fn merge(&self, sample: &Sample, control: &Control) -> Result<Model> {
         let tree = CountedTree::new(sample)?;
-        let costs = Costs::Counts(Sparse::new(tree.events, 1));
+        let costs = tree.count_code(1);
         let counts = Shorten { costs: costs.clone(), symbols: sample.inputs.alphabet().len() };
         let mut merger =
             tree.merger(&costs, Hoeffding { spread: (0.5 * (2.0 / self.alpha).ln()).sqrt(), counts });
-        let moves = merger.greedy(Order::Heaviest, control, |merger, blue| {
-            Some(merger.best_fit(blue, Shorten::LEAST_GAIN))
-        });
+        let moves = merger.merge_greedily(Shorten::LEAST_GAIN, control);
         let mut model = Model::new(trace_machine(sample, merger.table().0), sample.signature());
         labelled::record_moves(&mut model, &merger, &moves);
         Ok(model)

@@ -10,7 +10,7 @@ use crate::sample::{Class, DataKind};
 use crate::{Control, Learner, Model, Result, Sample};
 
 /// The widest beam.
-const WIDEST: usize = 100_000;
+const WIDEST: usize = 250_000;
 /// The work of a whole search when there is no time limit: about half a minute of one core.
 const MOST_WORK: f64 = 3e9;
 /// The rebuildings in a row that must fail before the beam widens.
@@ -44,9 +44,10 @@ impl Chance {
         Self { strings, bits: bits.sum() }
     }
 
-    /// About the most states that so many strings can identify.
-    pub fn horizon(self) -> usize {
-        (0.5 * self.strings / self.strings.max(2.0).log2()) as usize + 16
+    /// The moves within which a right hypothesis gets ahead: about the most states that so many strings
+    /// can identify.
+    fn horizon(self) -> usize {
+        (0.28 * self.strings / self.strings.max(2.0).log2()) as usize + 16
     }
 
     /// The work that a whole search may do when there is no time limit.
@@ -159,9 +160,9 @@ fn widen<R: Coded>(search: &mut Search<R>, chance: Chance, budget: u64, control:
         let (was_explained, before) = (chance.is_explained_by(search.bits()), search.work);
         let mut improved = search.beam(width, chance.horizon(), budget);
         // Rebuilding turns a near miss into the answer, but seldom helps a machine that is all wrong.
-        let share = if search.bits().total() < 0.9 * chance.bits { 4.0 } else { 0.1 };
-        improved |= search
-            .rebuild(PATIENCE, budget.min(search.work + ((search.work - before) as f64 * share) as u64));
+        if search.bits().total() < 1.2 * chance.bits {
+            improved |= search.rebuild(PATIENCE, budget.min(search.work + 4 * (search.work - before)));
+        }
         if was_explained && !improved {
             return search.work < budget;
         }

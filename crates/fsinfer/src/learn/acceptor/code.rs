@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 /// The visits and the kinds of event up to which a state's cost is tabulated.
 const TABLE_VISITS: u32 = 256;
 const TABLE_KINDS: u32 = 16;
-/// The numbers whose factorials are tabulated.
-const FACTORIALS: usize = 1 << 14;
+/// The most factorials that are tabulated.
+const FACTORIALS: usize = 1 << 20;
 
 /// How strings are encoded, given a machine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -73,9 +73,10 @@ pub(super) struct Sparse {
 }
 
 impl Sparse {
-    pub fn new(possible: usize, evenness: u64) -> Self {
-        let log_factorials =
-            (1..=FACTORIALS).scan(0.0, |sum, n| Some(std::mem::replace(sum, *sum + (n as f64).log2())));
+    /// The code for about `events` events, each one of `possible` kinds.
+    pub fn new(possible: usize, evenness: u64, events: usize) -> Self {
+        let log_factorials = (1..=FACTORIALS.min(events + 1024))
+            .scan(0.0, |sum, n| Some(std::mem::replace(sum, *sum + (n as f64).log2())));
         let mut code = Self {
             possible: possible as u64,
             evenness,
@@ -120,7 +121,9 @@ impl Sparse {
             if term < peak - 12.0 {
                 break;
             }
-            (sum, peak) = if term > peak {
+            (sum, peak) = if allowed == seen {
+                (prior, term)
+            } else if term > peak {
                 (sum * (peak - term).exp2() + prior, term)
             } else {
                 (sum + prior * (term - peak).exp2(), peak)
@@ -138,7 +141,7 @@ mod tests {
     #[test]
     fn the_count_code_is_a_distribution_over_sequences_of_events() {
         for evenness in [1, 4] {
-            let costs = Costs::Counts(Sparse::new(4, evenness));
+            let costs = Costs::Counts(Sparse::new(4, evenness, 5));
             let probability = |sequence: u32| {
                 let mut counts = [0; 4];
                 (0..5).for_each(|at| counts[(sequence >> (2 * at) & 3) as usize] += 1);
@@ -151,7 +154,7 @@ mod tests {
 
     #[test]
     fn the_series_continues_the_table() {
-        let (code, n) = (Sparse::new(2, 1), FACTORIALS as u64);
+        let (code, n) = (Sparse::new(2, 1, 0), 1024);
         assert!((code.log_gamma(n + 1) - code.log_gamma(n) - (n as f64).log2()).abs() < 1e-6);
     }
 }

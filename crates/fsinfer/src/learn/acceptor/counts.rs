@@ -1,6 +1,6 @@
 //! Prefix trees with frequencies, and the rule that gains the bits which a merge saves.
 
-use super::code::{Costs, arrow_bits};
+use super::code::{Costs, Sparse, arrow_bits};
 use super::labelled::{EVIDENCE, Label, LabelledTree, has_named_classes, is_positive};
 use crate::machine::acceptor::{Pdfa, Table};
 use crate::merge::{Bits, Coded, Fold, Merger, Node, Rule, structure_bits};
@@ -120,7 +120,7 @@ pub(super) struct CountedTree {
     labelled: LabelledTree,
     stops: Vec<u32>,
     /// The number of things that can happen in a state: a symbol, or stopping with a class.
-    pub events: usize,
+    possible: usize,
 }
 
 impl CountedTree {
@@ -137,8 +137,14 @@ impl CountedTree {
         let damp = if sample.labels.is_some() { 0.5 } else { 1.0 };
         let whole = |count: f64| if count > 0.0 { count.powf(damp).round().max(1.0) as u32 } else { 0 };
         let classes = sample.labels.as_ref().filter(|_| has_named_classes(sample));
-        let events = sample.inputs.alphabet().len() + classes.map_or(1, |labels| labels.classes.count());
-        Ok(Self { labelled, stops: stops.into_iter().map(whole).collect(), events })
+        let possible = sample.inputs.alphabet().len() + classes.map_or(1, |labels| labels.classes.count());
+        Ok(Self { labelled, stops: stops.into_iter().map(whole).collect(), possible })
+    }
+
+    /// The count code for this tree, with this Dirichlet parameter.
+    pub fn count_code(&self, evenness: u64) -> Costs {
+        let strings: usize = self.stops.iter().map(|&stops| stops as usize).sum();
+        Costs::Counts(Sparse::new(self.possible, evenness, self.stops.len() + strings))
     }
 
     /// A merger under `rule`, which prices states by `costs`.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::beam::{self, Chance};
+use super::beam;
 use super::labelled::{self, Label, LabelledTree};
 use crate::merge::{Move, Order, Search, Verdict};
 use crate::sample::DataKind;
@@ -31,9 +31,7 @@ impl Exact {
     /// Raises the lower bound a state at a time, while ever wider beams lower the upper one, until they meet
     /// or the proof has taken `budget` work.
     pub(crate) fn within(sample: &Sample, budget: u64, control: &Control) -> Result<Model> {
-        let tree = LabelledTree::new(sample)?;
-        let chance = Chance::of(&tree.class_sizes());
-        let mut prover = beam::merger(tree);
+        let mut prover = beam::merger(LabelledTree::new(sample)?);
         let mut search = Search::new(prover.clone(), u64::MAX, control);
         // A node that fits no red one is a new state in every solution.
         let mut moves = prover.greedy(Order::Heaviest, control, |merger, blue| {
@@ -43,7 +41,7 @@ impl Exact {
         while !found && least < search.states() {
             control.progress("ruling out sizes", least as u64, Some(search.states() as u64));
             if search.work < prover.work() / 4 {
-                search.beam(width, chance.horizon(), u64::MAX);
+                search.beam(width, usize::MAX, u64::MAX);
                 search.rebuild(32, search.work * 5 / 4);
                 width *= 3;
                 if !control.should_stop() {

@@ -45,7 +45,7 @@ impl Learner for Edsm {
         let moves = if self.all_blue {
             blue_fringe(&mut merger, control)
         } else {
-            merger.greedy(Order::Heaviest, control, |merger, blue| Some(merger.best_fit(blue, -1.0)))
+            merger.merge_greedily(-1.0, control)
         };
         Ok(labelled::model(sample, &merger, &moves, Label::class))
     }

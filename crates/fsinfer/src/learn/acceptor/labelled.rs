@@ -23,6 +23,7 @@ pub(super) struct Label(pub u32);
 impl Label {
     pub const NONE: Self = Self(u32::MAX);
 
+    #[inline]
     pub fn class(self) -> Option<Class> {
         (self != Self::NONE).then_some(Class(self.0))
     }
@@ -38,6 +39,13 @@ pub(super) struct Agree {
 impl Rule for Agree {
     type State = Label;
     type Arc = ();
+
+    const HAS_LABELS: bool = true;
+
+    #[inline]
+    fn label(state: Label) -> Option<u32> {
+        state.class().map(|class| class.0)
+    }
 
     #[inline]
     fn join_states(&self, fold: Fold<Self>, kept: Node, gone: Node) -> Option<f64> {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::code::{Code, Costs, Sparse, arrow_bits};
+use super::code::{Code, Costs, arrow_bits};
 use super::counts::{CountedTree, Shorten, trace_machine};
 use super::{alarm, labelled};
 use crate::merge::Search;
@@ -61,20 +61,12 @@ impl Mdl {
         let tree = CountedTree::new(sample)?;
         let symbols = sample.inputs.alphabet().len();
         let costs = match self.code {
-            Code::Counts if sample.labels.is_some() => {
-                Costs::Counts(Sparse::new(tree.events, DAMPED_EVENNESS))
-            }
-            Code::Counts => Costs::Counts(Sparse::new(tree.events, 1)),
+            Code::Counts => tree.count_code(if sample.labels.is_some() { DAMPED_EVENNESS } else { 1 }),
             Code::Uniform => Costs::Uniform(arrow_bits(symbols, TYPICAL_STATES)),
         };
         let rule = Shorten { costs: costs.clone(), symbols };
         let mut search = Search::new(tree.merger(&costs, rule), u64::MAX, control);
-        let (mut width, budget) = (1, self.width as u64 * WORK_PER_WIDTH);
-        while width < self.width && search.work * 2 < budget {
-            width = self.width.min(width * 4);
-            search.beam(width, usize::MAX, budget);
-            search.rebuild(width as u64 * 2, budget);
-        }
+        search.improve(self.width, self.width as u64 * WORK_PER_WIDTH);
 
         let (bits, history) = (search.bits(), search.history.clone());
         let (merger, moves) = search.finish();

@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::labelled::{self, Agree, Label, quoted};
-use crate::machine::acceptor;
-use crate::merge::{Fold, Merger, Node, Order, PrefixTree, Rule};
+use crate::machine::acceptor::{self, Table};
+use crate::merge::{Bits, Coded, Fold, Merger, Move, Node, PrefixTree, Rule, Search, structure_bits};
 use crate::sample::{Column, DataKind};
 use crate::{Control, Error, Learner, Model, Result, Sample, Symbol};
 
@@ -16,12 +16,21 @@ const LEAST_SURPRISE: f32 = 0.01;
 /// Learns a Mealy machine from step-by-step traces: each output depends on the state and the input.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Mealy {}
+pub struct Mealy {
+    /// Search with this many hypotheses at once, then relearn parts of the machine. This is slower
+    /// than greedy merging, and finds smaller machines from fewer traces.
+    #[schemars(range(min = 1, max = 100_000))]
+    pub width: Option<usize>,
+}
 
 /// Learns a Moore machine from step-by-step traces: each output belongs to the state just entered.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Moore {}
+pub struct Moore {
+    /// As for mealy: search with this many hypotheses at once, then relearn parts of the machine.
+    #[schemars(range(min = 1, max = 100_000))]
+    pub width: Option<usize>,
+}
 
 /// The tree of the inputs, and the output of the step into each node.
 fn output_tree(sample: &Sample) -> Result<(PrefixTree, Vec<Label>)> {
@@ -70,6 +79,7 @@ fn sizes(tree: &PrefixTree) -> Vec<u32> {
 }
 
 /// Twin arcs must write the same. An arc carries its output, and how surprising that is for its input.
+#[derive(Clone)]
 struct SameOutput;
 
 impl Rule for SameOutput {
@@ -88,6 +98,32 @@ impl Rule for SameOutput {
     }
 }
 
+impl Coded for SameOutput {
+    const LEAST_GAIN: f64 = f64::NEG_INFINITY;
+
+    fn bits(&self, table: &Table, _: &[()], arcs: &[(Label, f32)]) -> Bits {
+        Bits {
+            machine: structure_bits(table) + arcs.iter().map(|arc| f64::from(arc.1)).sum::<f64>(),
+            data: 0.0,
+        }
+    }
+}
+
+/// Merges greedily, or searches if there is a `width`.
+fn merge<R: Coded>(
+    mut merger: Merger<R>,
+    width: Option<usize>,
+    control: &Control,
+) -> (Merger<R>, Vec<(Node, Move)>) {
+    let Some(width) = width else {
+        let moves = merger.merge_greedily(R::LEAST_GAIN, control);
+        return (merger, moves);
+    };
+    let mut search = Search::new(merger, u64::MAX, control);
+    search.improve(width, search.work.saturating_mul(8 * width as u64));
+    search.finish()
+}
+
 impl Learner for Mealy {
     const NAME: &'static str = "mealy";
     const TAKES: &'static [DataKind] = &[DataKind::Pairs];
@@ -104,9 +140,9 @@ impl Learner for Mealy {
         let arc = |(input, &output): (&Symbol, &Label)| {
             (output, LEAST_SURPRISE + (inputs[input.index()] / pairs[&(input, output.0)]).log2())
         };
-        let mut merger =
+        let merger =
             Merger::new(&tree, SameOutput, vec![(); outputs.len()], steps().map(arc).collect(), sizes(&tree));
-        let moves = merger.greedy(Order::Heaviest, control, |merger, blue| Some(merger.best_fit(blue, -1.0)));
+        let (merger, moves) = merge(merger, self.width, control);
         let (table, _, arcs) = merger.table();
         let written = arcs.iter().map(|&arc| Symbol(merger.arc(arc).0.0)).collect();
         let mut model = Model::new(acceptor::Mealy::new(table, written), sample.signature());
@@ -122,8 +158,8 @@ impl Learner for Moore {
     fn fit(&self, sample: &Sample, control: &Control) -> Result<Model> {
         let (tree, outputs) = output_tree(sample)?;
         let rule = Agree { worth: vec![1.0; sample.pairs()?.1.alphabet().len()] };
-        let mut merger = Merger::new(&tree, rule, outputs, vec![(); tree.node_count()], sizes(&tree));
-        let moves = merger.greedy(Order::Heaviest, control, |merger, blue| Some(merger.best_fit(blue, -1.0)));
+        let merger = Merger::new(&tree, rule, outputs, vec![(); tree.node_count()], sizes(&tree));
+        let (merger, moves) = merge(merger, self.width, control);
         let (table, nodes, _) = merger.table();
         let shown = nodes.iter().map(|&node| merger.state(node).class().map(|output| Symbol(output.0)));
         let machine = acceptor::Mealy::moore(table, shown.collect()).expect("every step has an output");

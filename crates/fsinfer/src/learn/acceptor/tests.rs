@@ -222,7 +222,11 @@ fn mealy_and_moore_machines_are_recovered_from_their_walks() {
         (input.clone(), target.apply(&input).unwrap())
     };
     let sample = Sample::from_pairs(&(0..200).map(&mut walk).collect::<Vec<_>>(), Split::Chars, Split::Chars);
-    for model in [learn(&Mealy {}, &sample), learn(&Moore {}, &sample)] {
+    for model in [
+        learn(&Mealy::default(), &sample),
+        learn(&Mealy { width: Some(4) }, &sample),
+        learn(&Moore::default(), &sample),
+    ] {
         assert_eq!(compare(&model, &target).unwrap(), None);
     }
 }
