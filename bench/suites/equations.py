@@ -219,7 +219,9 @@ def assimilate(word: Word) -> Word:
     """N takes the place of a following labial or velar stop."""
     following = (*word[1:], "")
     pairs = zip(word, following, strict=True)
-    return tuple(NASAL_BEFORE.get(after, phone) if phone == "N" else phone for phone, after in pairs)
+    return tuple(
+        NASAL_BEFORE.get(after, phone) if phone == "N" else phone for phone, after in pairs
+    )
 
 
 def few_pairs(words: Sequence[Word], rule: Callable[[Word], Word], seed: int) -> list[Pair]:

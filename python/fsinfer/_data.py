@@ -9,10 +9,18 @@ from .errors import DataError, UsageError
 Path = str | os.PathLike[str]
 
 Examples = Path | Iterable[Any]
-"""A path, a list of `pathlib.Path`, a list of strings or of rows, a dict, or a data frame."""
+"""A path, a list of paths, a list of strings or of rows, a dict, or a data frame."""
 
 BARS = " || "
 """What separates symbols that contain spaces."""
+
+_COLUMN_SETS = [
+    {"input", "output"},
+    {"input", "label"},
+    {"input", "output", "features"},
+    {"case", "event"},
+]
+"""The keys of a dict that holds columns rather than pairs."""
 
 
 class Reading(TypedDict, total=False):
@@ -107,7 +115,7 @@ def examples(
     check_names(reading, Reading.__annotations__)
     data = Data(**reading)
     names, items = _items(source)
-    if items and all(isinstance(item, os.PathLike) for item in items):
+    if items and all(map(_is_file, items)):
         if weights is not None and len(weights) != len(items):
             raise UsageError(f"weights needs one weight for each of the {len(items)} files")
         return data._replace(files=list(zip(items, weights or [1.0] * len(items), strict=True)))
@@ -119,6 +127,13 @@ def examples(
     return _table(data._replace(names=names), items if are_rows else [(i,) for i in items], joiners)
 
 
+def _is_file(item: Any) -> bool:
+    """Whether `item` is a path object, or the name of an existing file with an extension."""
+    if isinstance(item, str):
+        return bool(os.path.splitext(item)[1]) and os.path.isfile(item)
+    return isinstance(item, os.PathLike)
+
+
 def _items(source: Any) -> tuple[list[str] | None, list[Any]]:
     """The column names of `source`, if it is a frame, and its files, strings or rows."""
     if isinstance(source, str | os.PathLike):
@@ -128,6 +143,8 @@ def _items(source: Any) -> tuple[list[str] | None, list[Any]]:
     if hasattr(source, "columns"):
         columns = [source[name].to_list() for name in source.columns]
         return [str(name) for name in source.columns], list(zip(*columns, strict=True))
+    if isinstance(source, Mapping) and set(source) in _COLUMN_SETS:
+        return list(source), list(zip(*source.values(), strict=True))
     if isinstance(source, Mapping):
         return None, [(key, each) for key, value in source.items() for each in _variants(value)]
     items = source.tolist() if hasattr(source, "tolist") else list(source)

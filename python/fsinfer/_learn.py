@@ -56,7 +56,7 @@ def learn(
     """Learn a model from examples.
 
     Args:
-        data: A path, or a list of `pathlib.Path`; a list of strings, or of sequences of symbols;
+        data: A path, or a list of them; a list of strings, or of sequences of symbols;
             a list of `(input, output)`, `(string, label)` or `(lemma, form, features)` rows;
             a dict from inputs to outputs or labels; or a pandas or Polars frame.
         method: One of `methods()`. Without it, one is chosen on held-out examples.

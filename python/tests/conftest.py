@@ -1,6 +1,8 @@
 """Small samples and models that several tests use."""
 
 import itertools
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -24,9 +26,22 @@ def pairs(path: Path) -> list[tuple[str, ...]]:
     return [tuple(line.split("\t")) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
-def run(*words: str | Path, stdin: str = "") -> str:
+def program(*names: str) -> str:
+    """The first of these programs that is installed. Without any, only CI fails."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None:
+        reason = f"{names[0]} is not installed"
+        if os.environ.get("CI"):
+            pytest.fail(reason)
+        pytest.skip(reason)
+    return found
+
+
+def run(name: str, *words: str | Path, stdin: str = "") -> str:
     """The standard output of a program, which must succeed."""
-    done = subprocess.run(words, input=stdin, capture_output=True, encoding="utf-8", check=False)
+    done = subprocess.run(
+        [program(name), *words], input=stdin, capture_output=True, encoding="utf-8", check=False
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 

@@ -20,6 +20,8 @@ def test_every_shape_of_pairs_gives_the_model_of_the_file(spanish: fsinfer.Model
     shapes: list[Any] = [
         str(SPANISH),
         [SPANISH],
+        [str(SPANISH)],
+        {"input": frame["word"], "output": frame["phones"]},
         rows,
         iter(rows),
         [[word, phones.split()] for word, phones in rows],

@@ -11,7 +11,17 @@ from xml.etree import ElementTree
 
 import pytest
 from aalpy.utils import generate_random_deterministic_automata, load_automaton_from_file
-from conftest import DEVOICING, SPANISH_TEST, TRACES, VARIANTS, imported, pairs, run, strings
+from conftest import (
+    DEVOICING,
+    SPANISH_TEST,
+    TRACES,
+    VARIANTS,
+    imported,
+    pairs,
+    program,
+    run,
+    strings,
+)
 
 import fsinfer
 
@@ -164,7 +174,9 @@ def test_graphviz_and_our_pictures_show_symbols_as_text(method: str) -> None:
     steps = [([symbol], [symbol + "|{"]) for symbol in AWKWARD]
     model = fsinfer.learn(steps, method, columns="input,output")
     model.draw("m.dot")
-    done = subprocess.run(["dot", "-Tsvg", "m.dot"], capture_output=True, check=True, text=True)
+    done = subprocess.run(
+        [program("dot"), "-Tsvg", "m.dot"], capture_output=True, check=True, text=True
+    )
     assert not done.stderr
     for svg in done.stdout, model.draw():
         shown = "".join(ElementTree.fromstring(svg).itertext())

@@ -1,12 +1,11 @@
 """The HTML report, in Chromium."""
 
-import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import pytest
-from conftest import DEVOICING, LABELLED, SPANISH_TEST, TRACES, imported, pairs, strings
+from conftest import DEVOICING, LABELLED, SPANISH_TEST, TRACES, imported, pairs, program, strings
 from playwright.sync_api import Browser, Page, sync_playwright
 
 import fsinfer
@@ -16,12 +15,10 @@ Show = Callable[..., Page]
 
 @pytest.fixture(scope="module")
 def browser() -> Iterator[Browser]:
-    names = ["chromium", "chromium-browser", "google-chrome"]
-    program = next(filter(None, map(shutil.which, names)), None)
-    assert program, "these tests need Chromium on the PATH"
+    chromium = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=program, args=["--disable-gpu", "--disable-quic"]
+            executable_path=chromium, args=["--disable-gpu", "--disable-quic"]
         )
 
 
@@ -74,6 +71,15 @@ def test_the_path_is_marked_as_far_as_it_goes(show: Show) -> None:
     assert (page.locator(".state.on").count(), page.locator(".link.on").count()) == (2, 3)
 
 
+def test_the_slider_replays_the_merges(show: Show, thirds: fsinfer.Model) -> None:
+    page = show(thirds)
+    drawn = []
+    for step in range(page.locator("#merges li").count() + 1):
+        page.fill("#replay", str(step))
+        drawn.append(page.locator(".link:not(.later)").count())
+    assert drawn == [1, 2, 3, 4, 5, 6, 7]
+
+
 def test_symbols_stay_text(show: Show) -> None:
     symbols = ["</script><script>console.log(1)</script>", '"><img/src=x>', "->", "<!--", "&amp;"]
     steps = [([symbol], [symbol + "!"]) for symbol in symbols]
@@ -97,11 +103,11 @@ def test_errors_come_commonest_first_with_their_alignments(show: Show) -> None:
 @pytest.mark.parametrize(
     ("data", "method", "options", "part"),
     [
-        (LABELLED, "edsm", {}, "#merges li"),
-        (TRACES, "mdl", {}, "[aria-label='Code length'] polyline"),
+        (DEVOICING, "ostia", {}, "#merges li"),
+        (TRACES, "mdl", {}, "[data-figure='data bits']"),
         (TRACES, "spectral", {"states": 3}, "[aria-label='Singular values'] polyline"),
         (TRACES, "em", {"states": 3}, "[aria-label='Learning curve'] polyline"),
-        (DEVOICING[3:5], "equations", {"isl": 2}, "header .open"),
+        (DEVOICING[3:5], "equations", {"isl": 2}, "[data-figure=open]"),
     ],
 )
 def test_each_kind_of_model_has_its_panel(

@@ -118,7 +118,7 @@ impl Subject {
         };
         let mut curves: Vec<Curve> = series.into_iter().zip([BLUE, ORANGE, INK]).map(curve).collect();
         let points = curves.iter().flat_map(|curve| &curve.points);
-        points.clone().next()?;
+        curves.first()?.points.get(1)?;
         let least_steps = [1.0, if self.is_logarithmic { 1.0 } else { 1e-6 }];
         let scales =
             [0, 1].map(|axis| Scale::over(points.clone().map(|point| point[axis]), least_steps[axis]));
@@ -138,7 +138,7 @@ pub(crate) fn history<T: DeserializeOwned>(record: &Record, name: &str) -> Vec<T
     record.history.get(name).and_then(|list| serde_json::from_value(list.clone()).ok()).unwrap_or_default()
 }
 
-/// A chart for each list of numbers in the history of `record`.
+/// A chart for each list of two or more numbers in the history of `record`.
 pub(crate) fn charts(record: &Record) -> Vec<Chart> {
     let lengths: Vec<[f64; 2]> = history(record, "code_lengths");
     let bits = |part: fn(&[f64; 2]) -> f64| lengths.iter().map(part).collect();

@@ -160,17 +160,14 @@ impl Labeller<'_> {
                 Span::new(shown(&output, self.empty), Tone::Output(effect.status)),
             ]);
         }
-        line.extend(effect.weight.map(|weight| Span::new(format!(" {}", number(weight)), Tone::Faint)));
+        let weight = effect.weight.map(number).filter(|weight| weight != "1");
+        line.extend(weight.map(|weight| Span::new(format!(" ({weight})"), Tone::Faint)));
         line
     }
 
     /// What a start or a stop writes and weighs. It is silent on an empty output that is beyond doubt.
     fn boundary(&self, effect: &Effect) -> Line {
-        let writes = !effect.output.is_empty() || effect.status == Some(Status::Open);
-        self.effect(
-            &Effect { weight: effect.weight.filter(|&weight| weight != 1.0), ..effect.clone() },
-            writes,
-        )
+        self.effect(effect, !effect.output.is_empty() || effect.status == Some(Status::Open))
     }
 
     fn boundaries<'e>(&self, effects: impl IntoIterator<Item = &'e Effect>) -> Label {

@@ -55,6 +55,11 @@ pub(crate) fn render(model: &Model, figure: Option<&Figure>, options: &DrawOptio
         let count = effects.filter(|effect| effect.status == Some(status)).count();
         figures.extend((count > 0).then(|| (grouped(count as u64), name)));
     }
+    if let Some(bits) = chart::history::<[f64; 2]>(&model.record, "code_lengths").last() {
+        figures.extend(
+            bits.map(|bits| grouped(bits.round() as u64)).into_iter().zip(["machine bits", "data bits"]),
+        );
+    }
     let errors = options.data.map(|data| errors(model, data, &mut figures));
     let [lines, width] = DETAILS;
     let mut details: Vec<_> = description

@@ -18,8 +18,8 @@ struct Room {
 
 /// A machine of up to this size is drawn whole.
 const WHOLE: Room = Room { states: 40, links: 130 };
-/// Of a larger one, or one whose links differ too much in weight, this much is drawn.
-const PART: Room = Room { states: 16, links: 40 };
+/// Of a larger one, this much is drawn. A weighted machine with more links counts as larger.
+const PART: Room = Room { states: 20, links: 48 };
 const LINKS_PER_STATE: usize = 8;
 
 pub(crate) struct State {

@@ -1,4 +1,4 @@
-//! How much each state and arc is used, and so which part of a large machine matters.
+//! How much each arc is used, and so which part of a large machine matters.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -14,7 +14,6 @@ const STEPS: usize = 24;
 
 pub(crate) struct Traffic {
     pub arcs: Vec<f64>,
-    pub visits: Vec<f64>,
     pub outgoing: Strings<usize>,
     /// Whether it comes from counts or weights, and not from walking blindly.
     pub is_measured: bool,
@@ -49,39 +48,35 @@ impl Traffic {
             true => graph.arcs.iter().map(|arc| arc.effect.count.unwrap_or(0.0)).collect(),
             false => walked(graph),
         };
-        let mut visits = vec![0.0; graph.nodes.len()];
-        graph.arcs.iter().zip(&arcs).for_each(|(arc, flow)| visits[arc.target.index()] += flow);
-        Self { arcs, visits, outgoing: graph.outgoing(), is_measured: counted || graph.is_weighted() }
+        Self { arcs, outgoing: graph.outgoing(), is_measured: counted || graph.is_weighted() }
     }
 
-    /// The states, busiest first, but each after one that leads to it; that one is given too.
-    /// States that no path reaches come last.
+    /// The states, each with one before it that leads to it. The next is always one that is both
+    /// much visited and much entered from those before. States that no path reaches come last.
     pub fn ranking(&self, graph: &Graph) -> impl Iterator<Item = (StateId, Option<StateId>)> {
         let mut listed = vec![false; graph.nodes.len()];
+        let mut inflows = vec![0.0_f64; graph.nodes.len()];
+        let mut visits = inflows.clone();
+        graph.arcs.iter().zip(&self.arcs).for_each(|(arc, flow)| visits[arc.target.index()] += flow);
         // The bits of non-negative floats sort as the floats do.
-        let starts = graph
-            .starts
-            .iter()
-            .map(|(state, effect)| (magnitude(effect).to_bits(), 0, Reverse(*state), None));
-        let first = starts.clone().max().map(|(_, _, state, _)| (u64::MAX, 0, state, None));
-        let mut frontier: BinaryHeap<_> = starts.chain(first).collect();
+        let starts =
+            graph.starts.iter().map(|(state, effect)| (magnitude(effect).to_bits(), Reverse(*state), None));
+        let mut frontier: BinaryHeap<_> = starts.collect();
         let mut rest = (0..graph.nodes.len()).map(StateId::new);
         std::iter::from_fn(move || {
             loop {
-                let reached = frontier.pop().map(|(_, _, Reverse(state), parent)| (state, parent));
+                let reached = frontier.pop().map(|(_, Reverse(state), parent)| (state, parent));
                 let (state, parent) = reached.or_else(|| Some((rest.next()?, None)))?;
                 if std::mem::replace(&mut listed[state.index()], true) {
                     continue;
                 }
                 for &arc in &self.outgoing[state.index()] {
                     let target = graph.arcs[arc].target;
-                    let (visits, flow) = (self.visits[target.index()].to_bits(), self.arcs[arc].to_bits());
-                    frontier.extend((!listed[target.index()]).then_some((
-                        visits,
-                        flow,
-                        Reverse(target),
-                        Some(state),
-                    )));
+                    inflows[target.index()] += self.arcs[arc];
+                    if !listed[target.index()] {
+                        let priority = (inflows[target.index()] * visits[target.index()]).sqrt();
+                        frontier.push((priority.to_bits(), Reverse(target), Some(state)));
+                    }
                 }
                 return Some((state, parent));
             }

@@ -3,9 +3,13 @@
 const $ = (id) => document.getElementById(id);
 const [machine, states] = JSON.parse($("machine").textContent);
 const symbolIds = new Map(machine.inputs.map((name, id) => [name.normalize(), id]));
+// The states and links of the picture, by name.
+const parts = [...document.querySelectorAll("[data-link], [data-state]")].map((part) => [part.dataset.link ?? part.dataset.state, part]);
 const NOTHING = -1;
 const MAX_EMPTY_STEPS = 50;
 const MAX_STEPS_SHOWN = 400;
+// A wide picture scrolls rather than shrink below this.
+const LEAST_SCALE = 0.7;
 
 function split(text) {
   text = text.normalize(machine.form);
@@ -74,16 +78,16 @@ function drawStep({ input, output, state }) {
 function mark(path) {
   const ids = path.filter((step) => step.state !== undefined).map((step) => String(states[step.state].id));
   const used = new Set([...ids, ...ids.map((id, at) => `${ids[at - 1] ?? "start"}-${id}`)]);
-  for (const part of $("picture").querySelectorAll("[data-link], [data-state]")) {
-    part.classList.toggle("on", used.has(part.dataset.link ?? part.dataset.state));
-  }
+  for (const [name, part] of parts) part.classList.toggle("on", used.has(name));
 }
+
+const weight = (cost) => `path weight ${cost < 700 ? Math.exp(-cost).toPrecision(2) : `exp(−${cost.toFixed(0)})`}`;
 
 // The answer as text, and its class for colouring.
 function verdict(path, failure) {
   if (failure) return [machine.writes || machine.weighted ? "no path" : "reject", "reject"];
   if (machine.writes) return [joined(path.flatMap((step) => machine.outputs[step.output])), ""];
-  if (machine.weighted) return ["a path", ""];
+  if (machine.weighted) return [weight(path.at(-1).cost), ""];
   return [states[path.at(-2).state].label ?? "accept", "accept"];
 }
 
@@ -93,12 +97,29 @@ function update() {
   for (let step = last; step; step = step.before) path.push(step);
   path.reverse();
   [$("answer").textContent, $("answer").className] = verdict(path, failure);
-  const why = failure ?? (machine.weighted ? `the best path has log weight ${(-last.cost).toFixed(2)}` : "");
+  const why = failure ?? (machine.weighted && machine.writes ? weight(last.cost) : "");
   const cut = path.length > MAX_STEPS_SHOWN ? "… " : "";
   $("path").replaceChildren(...path.slice(0, MAX_STEPS_SHOWN).flatMap(drawStep), element("span", "why", cut + why));
   mark(path);
 }
 
+// Fades the merges after the slider's step and, where they name states, what they add to the picture.
+function replay() {
+  const items = [...$("merges").children];
+  const step = Number($("replay").value);
+  const isMade = new Map([["0", true]]);
+  items.forEach((item, at) => {
+    item.classList.toggle("later", at >= step);
+    const [, source, target] = item.textContent.match(/state (\d+) [a-z ]+ state (\d+)$/) ?? [];
+    for (const part of [target, `${source}-${target}`]) isMade.set(part, isMade.get(part) || at < step);
+  });
+  for (const [name, part] of parts) part.classList.toggle("later", isMade.get(name) === false);
+  $("merges").scrollTop = (items[step - 1]?.offsetTop ?? 0) - $("merges").clientHeight / 2;
+}
+
+const picture = $("picture").firstElementChild;
+picture.style.minWidth = `${LEAST_SCALE * picture.getAttribute("width")}px`;
+$("replay")?.addEventListener("input", replay);
 $("input").addEventListener("input", update);
 $("picture").addEventListener("click", () => $("picture").classList.toggle("actual"));
 update();

@@ -6,13 +6,17 @@ use super::{Arc, Effect, Graph};
 use crate::symbols::Strings;
 use crate::{Error, Result, StateId};
 
-/// The most steps and output symbols that may be made in place of empty arcs.
-const MAX_WORK: usize = 10_000_000;
+/// The most steps and output symbols that may be made in place of empty arcs, beyond one an arc.
+const MAX_WORK: usize = 2_000_000;
 
-#[derive(Default)]
+/// The work that is still allowed.
 struct Work(usize);
 
 impl Work {
+    fn on(graph: &Graph) -> Self {
+        Self(MAX_WORK + graph.arcs.len())
+    }
+
     /// `first` followed by `second`, if the limit allows.
     fn join(&mut self, first: &Effect, second: &Effect) -> Result<Effect> {
         self.spend(1 + first.output.len() + second.output.len())?;
@@ -20,13 +24,13 @@ impl Work {
     }
 
     fn spend(&mut self, amount: usize) -> Result<()> {
-        self.0 += amount;
-        if self.0 > MAX_WORK {
+        if amount > self.0 {
             return Err(Error::Limit(format!(
                 "removing the arcs that read nothing takes more than {MAX_WORK} steps; \
                  remove them first, as with fstrmepsilon"
             )));
         }
+        self.0 -= amount;
         Ok(())
     }
 }
@@ -37,7 +41,7 @@ pub(super) fn join_chains(graph: &mut Graph, lines: &mut Vec<usize>) -> Result<(
     let outgoing = graph.outgoing();
     let forced = forced_arcs(graph, &outgoing);
     let mut dropped: Vec<bool> = forced.iter().map(Option::is_some).collect();
-    let mut work = Work::default();
+    let mut work = Work::on(graph);
     let mut follow = |state: &mut StateId, effect: &mut Effect| -> Result<()> {
         while let Some(arc) = &forced[state.index()] {
             work.spend(1)?;
@@ -109,7 +113,7 @@ pub(super) fn removed(graph: &Graph) -> Result<Option<Graph>> {
     let outgoing = graph.outgoing();
     let weighted = graph.is_weighted();
     let mut result = Graph { arcs: Vec::new(), ..graph.clone() };
-    let mut work = Work::default();
+    let mut work = Work::on(graph);
     for (source, node) in result.nodes.iter_mut().enumerate() {
         node.stops.clear();
         let mut seen = FxHashSet::default();

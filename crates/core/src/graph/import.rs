@@ -71,9 +71,6 @@ impl GraphFile {
         if bytes.starts_with(MAGIC) {
             return Err(Error::Data(format!("{name} is an fsinfer model already; use it as it is")));
         }
-        if bytes.starts_with(b"\x1f\x8b") && options.format == Some(Format::Foma) {
-            return Err(Error::Data(format!("{name} is foma's binary form; save it with `write att`")));
-        }
         let tables = || -> Result<[Option<Table>; 2]> {
             let [inputs, outputs] = options.tables.each_ref().map(|path| path.as_deref().map(Table::read));
             Ok([inputs.transpose()?, outputs.transpose()?])

@@ -16,6 +16,8 @@ pub(crate) type Point = [f64; 2];
 
 /// How far a loop rises above its state.
 const LOOP_HEIGHT: f64 = 24.0;
+/// Links run level through a column that is this wide, so as to miss its other vertices.
+const WIDE: f64 = 44.0;
 /// A ranking that needs more vertices than this is not tried if there is another.
 const MAX_VERTICES: usize = 3000;
 
@@ -70,7 +72,7 @@ pub(crate) fn layout(radii: &[Point], edges: &[Edge]) -> Layout {
     let is_affordable = deep != shallow && edges.iter().map(length).sum::<usize>() <= MAX_VERTICES;
     let candidates = [Some(shallow), is_affordable.then_some(deep)].into_iter().flatten().map(|ranks| {
         let mut layers = Layers::new(radii, edges, &ranks);
-        (order::untangle(&mut layers) as f64 + layers.clutter(), layers)
+        (order::untangle(&mut layers) as f64 + layers.clutter(edges), layers)
     });
     let (_, layers) = candidates.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is always one ranking");
     let grid = place::place(&layers);
@@ -136,10 +138,17 @@ impl Layers {
         self.chains.push(chain);
     }
 
-    /// What long links, and links within a column, cost the reader, as a number of crossings.
-    fn clutter(&self) -> f64 {
-        let turning =
-            self.vertices[self.nodes..].iter().filter(|vertex| vertex.neighbours[1].is_empty()).count();
-        1.2 * turning as f64 + 0.12 * self.vertices.len() as f64 + 0.02 * self.columns.len().pow(2) as f64
+    /// What a wide picture, long links and links that do not lead right cost the reader, in crossings.
+    fn clutter(&self, edges: &[Edge]) -> f64 {
+        let detour = |edge: &Edge| match edge.ends.map(|end| self.vertices[end].column) {
+            [from, to] if from < to || edge.is_loop() => 0.0,
+            [from, to] => edge.weight * if from == to { 1.2 } else { 0.6 },
+        };
+        let width: f64 = self.columns.iter().map(|column| self.width(column) + 30.0).sum();
+        edges.iter().map(detour).sum::<f64>() + 0.12 * self.vertices.len() as f64 + (width / 600.0).powi(2)
+    }
+
+    fn width(&self, column: &[usize]) -> f64 {
+        column.iter().map(|&vertex| self.vertices[vertex].width).fold(0.0, f64::max)
     }
 }

@@ -1,6 +1,6 @@
 //! Coordinates for ordered columns.
 
-use super::{Layers, Point};
+use super::{Layers, Point, WIDE};
 
 const MARGIN: f64 = 14.0;
 const SMOOTHING_SWEEPS: usize = 200;
@@ -39,15 +39,15 @@ pub(super) fn place(layers: &Layers) -> Grid {
     let mut spans = Vec::new();
     let mut right = MARGIN;
     for (index, column) in layers.columns.iter().enumerate() {
-        let width = column.iter().map(|&vertex| layers.vertices[vertex].width).fold(0.0, f64::max);
         let climb = |&vertex: &usize| {
             let neighbours = layers.vertices[vertex].neighbours[0].iter();
             neighbours.map(|&(other, _)| (heights[vertex] - heights[other]).abs()).fold(0.0, f64::max)
         };
         // Steep links need more room to turn.
-        let least = [0.0, 4.0].get(index).copied().unwrap_or(22.0);
-        let left = right + (least + 0.22 * column.iter().map(climb).fold(0.0, f64::max)).min(200.0);
-        right = left + width;
+        let least = [0.0, 4.0].get(index).copied().unwrap_or(18.0);
+        let climb = column.iter().map(climb).fold(0.0, f64::max);
+        let left = right + least + (4.0 * climb.sqrt()).min(160.0);
+        right = left + layers.width(column);
         spans.push([left, right]);
     }
     let mut grid = Grid { spans, heights, size: [right + MARGIN, bottom + MARGIN] };
@@ -63,7 +63,7 @@ fn clearance(layers: &Layers, upper: usize, lower: usize) -> f64 {
 
 /// Moves each point of a link towards the line between its two neighbours, where there is room.
 fn round_corners(layers: &Layers, grid: &mut Grid) {
-    for column in &layers.columns {
+    for column in layers.columns.iter().filter(|column| layers.width(column) < WIDE) {
         for (place, &vertex) in column.iter().enumerate().filter(|&(_, &vertex)| vertex >= layers.nodes) {
             let [&[(left, _)], &[(right, _)]] =
                 layers.vertices[vertex].neighbours.each_ref().map(Vec::as_slice)

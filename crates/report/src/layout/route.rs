@@ -1,10 +1,7 @@
 //! Smooth curves through the vertices of a link.
 
 use super::place::Grid;
-use super::{Edge, LOOP_HEIGHT, Layers, Point};
-
-/// Links run level through a column that is wider than this, so as to miss its other vertices.
-const WIDE: f64 = 44.0;
+use super::{Edge, LOOP_HEIGHT, Layers, Point, WIDE};
 
 pub(crate) struct Route {
     /// A point, then two control points and an end for each cubic segment.

@@ -123,11 +123,11 @@ impl Reader {
             return Flavour::Moore;
         }
         if with_slash == labels.len() && with_slash > 0 {
-            return if nodes.iter().all(accepts) || !nodes.iter().any(accepts) {
-                Flavour::Mealy
-            } else {
-                Flavour::Transducer
-            };
+            if nodes.iter().all(accepts) || !nodes.iter().any(accepts) {
+                return Flavour::Mealy;
+            }
+            self.builder.notes.push("every label has a slash, so this was read as a transducer; for a DFA, add the line fsinfer_flavour=acceptor".into());
+            return Flavour::Transducer;
         }
         if with_slash > 0 {
             self.builder
