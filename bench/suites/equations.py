@@ -159,7 +159,7 @@ def curve(bench: Bench, k: int, symbols: int, sizes: Sequence[int], seed: int) -
     words = [tuple(rng.choices(alphabet, k=rng.randint(0, 12))) for _ in range(20 * sizes[-1])]
 
     def report(size: int) -> Any:
-        return solve(bench, [(word, ()) for word in words[:size]], k, "--ask").json()
+        return solve(bench, [(word, ("x",)) for word in words[:size]], k, "--ask").json()
 
     least, most = 1, len(words)
     while least < most:

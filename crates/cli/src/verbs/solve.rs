@@ -48,7 +48,7 @@ pub struct Args {
     /// Also show what each pair settled, in file order
     #[arg(long)]
     trace: bool,
-    /// Find the rank and what to ask next, however long that takes
+    /// Find the rank and list all that there is to ask next, however long that takes
     #[arg(long)]
     ask: bool,
     /// Rank these words, one a line, by how much eliciting them would settle
@@ -115,7 +115,7 @@ pub fn run(args: Args, common: &Common) -> Result<Status> {
     let words = words.as_deref().filter(|_| consistent).map(listed_words);
     let candidates = words.map(|words| solution.rank_words(&words)).transpose()?;
     let findings = Findings { report: solution.report()?, exceptions, trace, candidates };
-    if common.json { print_json(&findings) } else { print_findings(&findings) }?;
+    if common.json { print_json(&findings) } else { print_findings(&findings, &options) }?;
     if consistent {
         return Ok(Status::Done);
     }
@@ -134,7 +134,10 @@ fn listed_words(text: &str) -> Vec<&str> {
         .collect()
 }
 
-fn print_findings(Findings { report, exceptions, trace, candidates }: &Findings) -> Result<()> {
+fn print_findings(
+    Findings { report, exceptions, trace, candidates }: &Findings,
+    options: &Options,
+) -> Result<()> {
     if let Some(candidates) = candidates {
         exceptions.iter().flatten().for_each(|pair| warn(format_args!("set aside {pair}")));
         return print(|out| {
@@ -152,7 +155,7 @@ fn print_findings(Findings { report, exceptions, trace, candidates }: &Findings)
     }
     print(|out| {
         trace.iter().flatten().try_for_each(|step| writeln!(out, "{step}"))?;
-        writeln!(out, "{report}")?;
+        if options.ask { writeln!(out, "{report:#}") } else { writeln!(out, "{report}") }?;
         exceptions
             .iter()
             .try_for_each(|pairs| writeln!(out, "{} set aside", counted(pairs.len(), "exception")))?;

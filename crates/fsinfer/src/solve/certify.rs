@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::budget::{Budget, Spent};
 use super::network::{Equation, Network};
+use super::partition::Partition;
 use super::system::{AFTER, BEFORE, System, group};
 use crate::machine::transducer::Subsequential;
 
@@ -17,8 +18,8 @@ type Link = (u32, u32, u32);
 /// The classes of cuts, and the edges between them.
 pub(super) struct Certificate {
     links: Vec<Link>,
-    /// A union-find forest. Class `n` holds the forced cuts at node `n`.
-    parents: Vec<u32>,
+    /// Class `n` holds the forced cuts at node `n`.
+    classes: Partition,
 }
 
 impl Certificate {
@@ -45,18 +46,10 @@ impl Certificate {
                 before = after;
             }
         }
-        let mut certificate = Self { links, parents: (0..classes).collect() };
+        let mut certificate = Self { links, classes: Partition::new(classes as usize) };
         // Classes that are cut short are merely smaller than they might be.
         let _ = certificate.close(&mut network.budget);
         certificate
-    }
-
-    fn find(&mut self, mut class: u32) -> u32 {
-        while self.parents[class as usize] != class {
-            self.parents[class as usize] = self.parents[self.parents[class as usize] as usize];
-            class = self.parents[class as usize];
-        }
-        class
     }
 
     /// Merges classes until each edge leads from a class to one class, and to it from one.
@@ -69,14 +62,12 @@ impl Certificate {
             ends.clear();
             // Each pass turns the links round and reverses their order, so the next runs the other way.
             for (before, edge, after) in std::mem::take(&mut self.links) {
-                let (before, after) = (self.find(before), self.find(after));
+                let (before, after) = (self.classes.find(before), self.classes.find(after));
                 let Some(other) = ends.insert((before, edge), after) else {
                     self.links.push((after, edge, before));
                     continue;
                 };
-                let other = self.find(other);
-                if other != after {
-                    self.parents[other.max(after) as usize] = other.min(after);
+                if self.classes.join(other, after) {
                     quiet_passes = 0;
                 }
             }
@@ -86,7 +77,7 @@ impl Certificate {
         }
         for index in 0..self.links.len() {
             let (before, edge, after) = self.links[index];
-            self.links[index] = (self.find(before), edge, self.find(after));
+            self.links[index] = (self.classes.find(before), edge, self.classes.find(after));
         }
         outcome
     }
@@ -94,7 +85,7 @@ impl Certificate {
     /// The number of edges that link the largest class of their source to that of their target.
     /// An input that uses no others has the same output in every solution.
     pub fn forced(&self, system: &System) -> usize {
-        let mut sizes = vec![0; self.parents.len()];
+        let mut sizes = vec![0; self.classes.len()];
         for &(before, _, after) in &self.links {
             sizes[before as usize] += 1;
             sizes[after as usize] += 1;
@@ -115,7 +106,7 @@ impl Certificate {
 
     /// An automaton of the inputs whose paths stay within classes, in the order of reading.
     pub fn acceptor(&self, system: &System) -> Subsequential {
-        let leaving = group(self.parents.len(), self.links.iter().map(|link| link.0 as usize).zip(0..));
+        let leaving = group(self.classes.len(), self.links.iter().map(|link| link.0 as usize).zip(0..));
         let links = |class: u32| leaving[class as usize].iter().map(|&link| self.links[link as usize]);
         let start = links(BEFORE as u32).next().map_or(AFTER as u32, |link| link.2);
         let (acceptor, _) = Subsequential::explore(&[], start, |&class, row| {

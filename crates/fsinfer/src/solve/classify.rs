@@ -3,8 +3,7 @@
 use super::budget::Spent;
 use super::network::Network;
 use super::search::{Move, Outcome, Search, holds};
-use super::system::{AFTER, Value};
-use crate::Symbol;
+use super::system::Value;
 
 /// The steps that a question gets at first. Each further round gives eight times as many.
 const FIRST_STEPS: u64 = 4_000;
@@ -121,46 +120,4 @@ impl Network<'_> {
             Move::Try(edge, other.expect("an open edge has candidates").value)
         }))
     }
-
-    /// Marks the values that come from moving one symbol across one state of the pick.
-    fn witness_shifts(&mut self) {
-        let system = self.system;
-        let (entering, leaving) = (system.edges_by(|edge| edge.target), system.edges_by(|edge| edge.source));
-        for node in AFTER + 1..system.nodes {
-            let edges = entering[node].iter().chain(&leaving[node]).map(|&edge| edge as usize);
-            let pick = |edge: &u32| system.text(self.domains.pick(*edge as usize).unwrap_or_default());
-            let later = entering[node].iter().find_map(|edge| pick(edge).last());
-            let earlier = leaving[node].iter().find_map(|edge| pick(edge).first());
-            for shift in
-                [later.map(|&symbol| Shift::Later(symbol)), earlier.map(|&symbol| Shift::Earlier(symbol))]
-            {
-                let places: Option<Vec<usize>> =
-                    edges.clone().map(|edge| self.shifted(edge, node, shift?)).collect();
-                places.into_iter().flatten().for_each(|place| self.domains.pool[place].witnessed = true);
-            }
-        }
-    }
-
-    /// The place in the pool of the value that `edge` has after a shift across `node`.
-    fn shifted(&self, edge: usize, node: usize, shift: Shift) -> Option<usize> {
-        let ends = self.system.edges[edge];
-        let (enters, leaves) = (usize::from(ends.target == node), usize::from(ends.source == node));
-        let pick = self.system.text(self.domains.pick(edge)?);
-        let moved = match shift {
-            Shift::Later(symbol) => {
-                [&[symbol][..leaves], pick].concat().strip_suffix(&[symbol][..enters])?.to_vec()
-            }
-            Shift::Earlier(symbol) => {
-                [pick, &[symbol][..enters]].concat().strip_prefix(&[symbol][..leaves])?.to_vec()
-            }
-        };
-        self.domains.span(edge).find(|&place| self.system.text(self.domains.pool[place].value) == moved)
-    }
-}
-
-/// A symbol that crosses a state, to be written later or earlier than it was.
-#[derive(Clone, Copy)]
-enum Shift {
-    Later(Symbol),
-    Earlier(Symbol),
 }

@@ -27,10 +27,11 @@ impl Network<'_> {
     /// fewer edges follow the changes than make them. Ties go by all changes of that symbol.
     pub fn waiting_nodes(&self) -> Vec<bool> {
         let system = self.system;
-        let may_write = |edge: usize, string: &[_]| {
-            self.domains.of(edge).iter().any(|candidate| system.text(candidate.value) == string)
+        let candidates =
+            |edge: usize| self.domains.of(edge).iter().map(|candidate| system.text(candidate.value));
+        let changes = |(edge, ends): (usize, &Edge)| {
+            ends.copy.is_some_and(|copy| candidates(edge).all(|output| !output.contains(&copy)))
         };
-        let changes = |(edge, ends): (usize, &Edge)| !may_write(edge, ends.copy.as_slice());
         let changes = Vec::from_iter(system.edges.iter().enumerate().map(changes));
         let mut follows = vec![false; changes.len()];
         for pair in system.paths.iter().flat_map(|path| path.windows(2)) {
@@ -41,7 +42,7 @@ impl Network<'_> {
         let mut tallies = vec![(0i64, 0i64, None); system.nodes];
         let mut can_wait = vec![true; system.nodes];
         for (edge, ends) in system.edges.iter().enumerate() {
-            can_wait[ends.target] &= ends.input.is_some() && may_write(edge, &[]);
+            can_wait[ends.target] &= ends.input.is_some() && candidates(edge).any(<[_]>::is_empty);
             tallies[ends.source].1 += i64::from(follows[edge]);
             if changes[edge] {
                 tallies[ends.target].0 += 1;

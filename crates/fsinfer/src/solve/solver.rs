@@ -6,6 +6,7 @@ use super::shape::extend;
 use super::system::{System, Walker};
 use super::{Options, Pair, Shape, Solution, conflict};
 use crate::evaluate::edit_distance;
+use crate::sample::DataKind;
 use crate::symbols::{Spelling, Split, Strings};
 use crate::{Control, Error, Result, Sample, Signature, Symbol};
 
@@ -106,6 +107,11 @@ impl Solver {
     /// A solver with the pairs of `sample`. Their order makes no difference.
     pub fn of(sample: &Sample, shape: &Shape) -> Result<Self> {
         let (inputs, outputs) = sample.pairs()?;
+        if sample.kind() == DataKind::Conditioned {
+            return Err(Error::Data(
+                "the solver cannot use a column of features; skip it with --columns".into(),
+            ));
+        }
         let mut solver = Self::spelled(shape, inputs.spelling.clone(), outputs.spelling.clone())?;
         solver.problem.lines = sample.origins.iter().map(|origin| origin.line as usize).collect();
         // Short pairs come first, because they leave the fewest candidates.

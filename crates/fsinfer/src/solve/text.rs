@@ -109,13 +109,20 @@ impl Report {
         match (self.rank, &self.ask_next) {
             (Some(rank), Some(questions)) => {
                 write!(f, " (rank {rank} of {})", self.dimension)?;
-                if questions.is_empty() { Ok(()) } else { write!(f, "\nask next: {}", list(questions)) }
+                match questions.len() {
+                    0 => Ok(()),
+                    _ if f.alternate() => {
+                        questions.iter().try_for_each(|input| write!(f, "\nask: {}", shown(input)))
+                    }
+                    _ => write!(f, "\nask next: {}", list(questions)),
+                }
             }
             _ => write!(f, " (that takes rank {}; --ask finds the rank and what to ask)", self.dimension),
         }
     }
 }
 
+/// The alternate form, `{:#}`, gives every question a line.
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.write_edges(f)?;

@@ -87,13 +87,11 @@ impl Equations {
     }
 
     fn fit_smallest(&self, sample: &Sample, control: &Control) -> Result<Model> {
+        // No window helps if one input has two outputs, and this names the lines.
+        OutputTree::onward(sample)?;
         let mut refuted = 0;
         for k in 1..=MAX_SOUGHT_K {
             let mut solver = Solver::of(sample, &self.shape(Some(k)))?;
-            if k == 1 {
-                // No window helps if one input has two outputs, and this names the lines.
-                OutputTree::onward(sample)?;
-            }
             if k > ALWAYS_TRIED_K && sample.len() > FEW_PAIRS && solver.uses_per_edge() < LEAST_USES_PER_EDGE
             {
                 break;
