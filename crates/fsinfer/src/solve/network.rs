@@ -67,6 +67,8 @@ pub(super) struct Network<'a> {
     pub budget: Budget,
     /// The nodes at which the search would rather hold a symbol back than copy it at once.
     pub waits: Vec<bool>,
+    /// Longer strings are never candidates. With a limit, failure proves nothing.
+    pub longest: usize,
     queue: VecDeque<u32>,
     queued: Vec<bool>,
     narrow: Sweep<u64>,
@@ -92,6 +94,7 @@ impl<'a> Network<'a> {
             system,
             uses: group(system.edges.len(), uses),
             waits: vec![false; system.nodes],
+            longest: usize::MAX,
             queued: vec![false; equations.len()],
             equations,
             domains,
@@ -190,7 +193,7 @@ impl<'a> Network<'a> {
         let repeats = path.iter().filter(|&&other| other == path[step]).count();
         let other = self.uses[edge].iter().copied().find(|&other| other != id);
         let elsewhere = other.map(|other| self.system.text(self.equations[other as usize].output));
-        sweep.substrings(self.system, step, repeats, elsewhere, &mut self.domains.pool);
+        sweep.substrings(self.system, step, repeats, self.longest, elsewhere, &mut self.domains.pool);
         self.domains.bind(edge, start, other.into_iter().chain([id]));
         self.wake(edge, None);
         Ok(())

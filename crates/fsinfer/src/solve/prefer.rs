@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::domains::Candidate;
 use super::network::Network;
 use super::system::{Edge, Value};
+use crate::Symbol;
 
 impl Network<'_> {
     /// How far `candidate` is from copying the input of `edge`, allowing for the nodes that wait.
@@ -23,39 +24,55 @@ impl Network<'_> {
         best.expect("propagation leaves every edge a candidate").value
     }
 
-    /// The nodes where a changed symbol is better explained by what follows than by what precedes:
-    /// fewer edges follow the changes than make them. Ties go by all changes of that symbol.
+    /// The favourite of every edge: once there is a pick, that solution.
+    pub fn favourites(&self) -> Vec<Value> {
+        (0..self.system.edges.len()).map(|edge| self.favourite(edge)).collect()
+    }
+
+    /// The nodes where a change is better explained by what follows than by what precedes: the
+    /// symbol sometimes surfaces after all, or fewer edges follow its changes than make them.
+    /// Ties go by all changes of that symbol.
     pub fn waiting_nodes(&self) -> Vec<bool> {
         let system = self.system;
-        let candidates =
-            |edge: usize| self.domains.of(edge).iter().map(|candidate| system.text(candidate.value));
-        let changes = |(edge, ends): (usize, &Edge)| {
-            ends.copy.is_some_and(|copy| candidates(edge).all(|output| !output.contains(&copy)))
-        };
-        let changes = Vec::from_iter(system.edges.iter().enumerate().map(changes));
-        let mut follows = vec![false; changes.len()];
-        for pair in system.paths.iter().flat_map(|path| path.windows(2)) {
-            follows[pair[1] as usize] |= changes[pair[0] as usize];
-        }
-
-        // For each node: the edges that change, those that follow them, and a changed symbol.
-        let mut tallies = vec![(0i64, 0i64, None); system.nodes];
-        let mut can_wait = vec![true; system.nodes];
+        let mut nodes = vec![Evidence::default(); system.nodes];
+        let mut withholds = vec![false; system.edges.len()];
         for (edge, ends) in system.edges.iter().enumerate() {
-            can_wait[ends.target] &= ends.input.is_some() && candidates(edge).any(<[_]>::is_empty);
-            tallies[ends.source].1 += i64::from(follows[edge]);
-            if changes[edge] {
-                tallies[ends.target].0 += 1;
-                tallies[ends.target].2 = ends.input;
+            let mut outputs = self.domains.of(edge).iter().map(|candidate| system.text(candidate.value));
+            let node = &mut nodes[ends.target];
+            node.must_write |= !outputs.clone().any(<[_]>::is_empty);
+            if ends.copy.is_some_and(|copy| outputs.all(|output| !output.contains(&copy))) {
+                (withholds[edge], node.symbol) = (true, ends.copy);
+                node.saving += 1;
             }
         }
-        let mut by_symbol = FxHashMap::<_, i64>::default();
-        tallies.iter().for_each(|&(changed, following, input)| {
-            *by_symbol.entry(input).or_default() += changed - following
-        });
-        let waits = |(&(changed, following, input), can_wait): (&(i64, i64, _), bool)| {
-            can_wait && changed > 0 && (changed - following, by_symbol[&input]) > (0, 0)
-        };
-        tallies.iter().zip(can_wait).map(waits).collect()
+        let mut follows = vec![false; system.edges.len()];
+        for (path, output) in system.paths.iter().zip(system.outputs.iter()) {
+            for pair in path.windows(2).filter(|pair| withholds[pair[0] as usize]) {
+                let Edge { copy, target, .. } = system.edges[pair[0] as usize];
+                let read = path.iter().filter(|&&edge| system.edges[edge as usize].copy == copy).count();
+                if output.iter().filter(|&&symbol| Some(symbol) == copy).count() >= read {
+                    nodes[target].surfaces = true;
+                } else if !std::mem::replace(&mut follows[pair[1] as usize], true) {
+                    nodes[target].saving -= 1;
+                }
+            }
+        }
+        let mut savings = FxHashMap::<_, i64>::default();
+        nodes.iter().for_each(|node| *savings.entry(node.symbol).or_default() += node.saving);
+        let waits = |node: &Evidence| node.surfaces || (node.saving, savings[&node.symbol]) > (0, 0);
+        nodes.iter().map(|node| node.symbol.is_some() && !node.must_write && waits(node)).collect()
     }
+}
+
+/// Whether to wait at one node.
+#[derive(Clone, Copy, Default)]
+struct Evidence {
+    /// A symbol that an edge into the node reads and cannot write.
+    symbol: Option<Symbol>,
+    /// How many such edges there are, less the edges that follow where the symbol is lost.
+    saving: i64,
+    /// Whether some pair writes the symbol later.
+    surfaces: bool,
+    /// Whether some edge into the node cannot be silent.
+    must_write: bool,
 }

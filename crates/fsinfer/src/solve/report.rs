@@ -7,12 +7,14 @@ use serde::Serialize;
 use super::count::Count;
 use super::solution::Verdict;
 use super::system::BEFORE;
-use super::{Counted, Solution, rank};
+use super::{Counted, MAX_LENGTH, Solution, rank};
 use crate::machine::transducer::Context;
 use crate::{Error, Result, Symbol};
 
 /// Unseen edges are listed only for a structure of at most this many edges.
 const MAX_LISTED_UNSEEN: usize = 500;
+/// An edge's candidates are left out if they exceed its share of this many symbols.
+const MAX_LISTED_SYMBOLS: usize = 10_000_000;
 /// Without `ask`, questions are sought only up to this dimension.
 const MAX_UNASKED: usize = 20_000;
 
@@ -37,7 +39,8 @@ pub struct EdgeReport {
     pub name: String,
     /// What the pairs say of it.
     pub status: Status,
-    /// Its candidates, shortest first. No solution gives it another, unless this is empty.
+    /// Its candidates, shortest first: no solution gives it another. Empty if it is unseen, or
+    /// they are too many to list.
     pub outputs: Vec<String>,
     /// Whether every candidate was shown to belong to a solution.
     pub exact: bool,
@@ -151,7 +154,11 @@ impl Solution<'_> {
     }
 
     pub(super) fn edge_report(&self, edge: usize) -> EdgeReport {
-        let (problem, (status, mut values, exact)) = (self.problem, self.edge(edge));
+        let (problem, (status, mut values, mut exact)) = (self.problem, self.edge(edge));
+        let allowance = (MAX_LISTED_SYMBOLS / problem.system.edges.len()).max(MAX_LENGTH);
+        if values.iter().map(|value| value.len as usize).sum::<usize>() > allowance {
+            (values, exact) = (Vec::new(), false);
+        }
         values.sort_by_key(|&value| (value.len, problem.system.text(value)));
         let outputs = values.iter().map(|&value| problem.text(&problem.outputs, problem.system.text(value)));
         EdgeReport { name: self.name(self.place(edge)), status, outputs: outputs.collect(), exact }

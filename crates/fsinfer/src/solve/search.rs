@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::budget::Spent;
+use super::budget::{Budget, Spent};
+use super::domains::Domains;
 use super::network::{Halt, Network};
-use super::system::Value;
+use super::system::{System, Value};
 
 /// The dead ends that the first attempt at a group of edges may meet. Each restart gets half more.
 const FIRST_DEAD_ENDS: usize = 50;
@@ -174,4 +175,15 @@ impl Network<'_> {
         }
         Ok(Ok(()))
     }
+}
+
+/// A solution in which no edge writes more than `longest` symbols, if one is found. Long pairs that
+/// share few edges have too many candidates to search them all, and usually have such a solution.
+pub(super) fn short_solution(system: &System, longest: usize, budget: Budget) -> Option<Vec<Value>> {
+    let mut root = Network::new(system, Domains::default(), 0, budget);
+    root.longest = longest;
+    root.propagate().ok()?;
+    let mut residue = root.residue();
+    residue.pick(|edge| root.uses[edge].len()).ok()?.ok()?;
+    Some(residue.favourites())
 }

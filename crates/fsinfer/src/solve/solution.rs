@@ -7,10 +7,11 @@ use super::certify::Certificate;
 use super::domains::Domains;
 use super::network::{Halt, Network};
 use super::rank::{self, Rank};
+use super::search::short_solution;
 use super::solver::Problem;
 use super::system::Value;
 use super::{Counted, Options, Pair, Status, conflict, construct, guess};
-use crate::machine::transducer::Solved;
+use crate::machine::transducer::{Solved, Subsequential};
 use crate::{Control, Error, Model, Result};
 
 /// The steps that propagation and search get for each use of an edge, on top of the budget.
@@ -25,8 +26,8 @@ pub(super) enum Verdict<'a> {
     Constructed,
     /// There is none. These equations have none either, the likeliest culprits first.
     Refuted(Vec<usize>),
-    /// The steps ran out. Every solution is within these candidates.
-    Undecided(Domains),
+    /// The steps ran out. Every solution is within these candidates, and one may have been found.
+    Undecided(Domains, Option<Vec<Value>>),
 }
 
 /// What a [`Solver`](super::Solver)'s equations settle.
@@ -104,7 +105,11 @@ impl<'a> Solution<'a> {
             (Ok(Err(failed)), ..) => refuted(root, &failed),
             (.., Some(Some(_))) => Verdict::Constructed,
             (.., Some(None)) => refuted(root, &[]),
-            _ => Verdict::Undecided(root.domains.compacted()),
+            _ => {
+                let short =
+                    |longest| short_solution(system, longest, Budget::new(self.ample(1), &self.control));
+                Verdict::Undecided(root.domains.compacted(), [1, 2, 4].into_iter().find_map(short))
+            }
         }
     }
 
@@ -141,7 +146,7 @@ impl<'a> Solution<'a> {
         match self.verdict {
             Verdict::Solvable(_) | Verdict::Constructed => Some(true),
             Verdict::Refuted(_) => Some(false),
-            Verdict::Undecided(_) => None,
+            Verdict::Undecided(_, ref found) => found.as_ref().map(|_| true),
         }
     }
 
@@ -159,7 +164,7 @@ impl<'a> Solution<'a> {
                     witnesses == candidates,
                 )
             }
-            (Verdict::Undecided(domains), _) => (Status::Undecided, values(domains), false),
+            (Verdict::Undecided(domains, _), _) => (Status::Undecided, values(domains), false),
             _ => (Status::Undecided, Vec::new(), false),
         }
     }
@@ -195,13 +200,12 @@ impl<'a> Solution<'a> {
     pub(super) fn machine(&mut self) -> Result<Solved> {
         let Problem { system, walker, .. } = self.problem;
         let values = match (&self.onward, &self.verdict) {
-            (Some(onward), _) => onward.clone(),
-            (_, Verdict::Solvable(network)) => {
-                (0..system.edges.len()).map(|edge| network.favourite(edge)).collect()
-            }
+            (Some(values), _) | (_, Verdict::Undecided(_, Some(values))) => values.clone(),
+            (_, Verdict::Solvable(network)) => network.favourites(),
             _ => return Err(self.unsolved()),
         };
-        let certain = self.certificate().map(|certificate| certificate.acceptor(system));
+        let nothing = self.onward.is_none().then(|| Subsequential::explore(&[], (), |_, _| {}).0);
+        let certain = self.certificate().map(|certificate| certificate.acceptor(system)).or(nothing);
         Ok(guess::machine(system, walker, &values, |edge| self.edge(edge).0 == Status::Known, certain))
     }
 

@@ -188,13 +188,14 @@ impl<M: Mask> Sweep<M> {
         }
     }
 
-    /// Adds to `pool` each distinct string that links the cuts around edge number `step`, occurs
-    /// `repeats` times in the output, and occurs in `elsewhere` if that is given.
+    /// Adds to `pool` each distinct string of up to `longest` symbols that links the cuts around edge
+    /// number `step`, occurs `repeats` times in the output, and occurs in `elsewhere` if that is given.
     pub fn substrings(
         &mut self,
         system: &System,
         step: usize,
         repeats: usize,
+        longest: usize,
         elsewhere: Option<&[Symbol]>,
         pool: &mut Vec<Candidate>,
     ) {
@@ -209,7 +210,7 @@ impl<M: Mask> Sweep<M> {
         }
         for start in before.lowest()..=before.highest() {
             let mut found = M::up_to(text.len());
-            for len in 1..=after.highest().saturating_sub(start).min(text.len() / repeats) {
+            for len in 1..=after.highest().saturating_sub(start).min(longest).min(text.len() / repeats) {
                 let string = &text[start..start + len];
                 found = (self.places[string[len - 1].index()].clone() >> (len - 1)) & &found;
                 self.steps += 2;

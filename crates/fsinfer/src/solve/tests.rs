@@ -280,3 +280,15 @@ fn planted_exceptions_are_the_ones_set_aside() {
     assert_eq!(Vec::from_iter(aside.iter().map(|pair| pair.row)), planted);
     assert_eq!(kept.len(), 295);
 }
+
+#[test]
+fn a_lone_long_pair_still_gives_a_model_that_claims_nothing() {
+    let letters = "abcdefghijklmnopqrstuvwxyz";
+    let word = random_word(&mut Rng::seed_from_u64(6), letters, 150..=150);
+    let mut solver = solver(3, letters, &[(word.clone(), word[1..].to_owned())]);
+    let mut solution = solver.solve(&Options { budget: 5, ..Options::default() }, &Control::default());
+    let (model, found) = (solution.model().unwrap(), solution.report().unwrap());
+    assert_eq!((found.consistent, found.solutions, found.tally.known), (Some(true), None, 0));
+    assert_eq!(model.apply(&word).as_deref(), Some(&word[1..]));
+    assert!(!is_certain(&model, "ab"));
+}
