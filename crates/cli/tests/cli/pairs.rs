@@ -2,7 +2,7 @@
 
 use crate::scratch::Scratch;
 
-const METHODS: [&str; 1] = ["pair-ngram"];
+const METHODS: [&str; 2] = ["pair-ngram", "pair-ensemble"];
 
 const LEXICON: &str = "bat\tB AE T\ntab\tT AE B\ntax\tT AE K S\nat\tAE T\nbit\tB IH T\nsit\tS IH T\nsix\tS IH K S\n\
                        7\tS EH V AH N\nw\tD AH B AH L Y UW\nh\t\n\tSIL\n";
@@ -72,4 +72,43 @@ fn alignments_are_printed_and_read_back() {
     scratch.write("edited.tsv", aligned.replace("t:T a:AE x:K+S", "t:T a:AE+K x:S"));
     scratch.ok("learn edited.tsv --method pair-ngram -o m.fsi");
     assert!(scratch.ok("show m.fsi --input tax").contains("a -> AE K"));
+}
+
+/// Every word of one to four of `letters`, each with its output.
+fn table(letters: &str, rule: impl Fn(usize, &str) -> String) -> String {
+    let mut words = vec![String::new()];
+    for next in 0.. {
+        let Some(word) = words.get(next).filter(|word| word.len() < 4).cloned() else { break };
+        words.extend(letters.chars().map(|letter| format!("{word}{letter}")));
+    }
+    words.iter().enumerate().skip(1).map(|(index, word)| format!("{word}\t{}\n", rule(index, word))).collect()
+}
+
+#[test]
+fn an_exact_rule_gets_an_exact_transducer() {
+    let scratch = learned(&table("adn", |_, word| word.replace("nd", "t")), "");
+    assert_eq!(scratch.json("show m.fsi")["method"], "equations");
+    assert!(scratch.ok("show m.fsi").contains("0 of 120 held-out inputs wrong"));
+    assert_eq!(scratch.pipe("apply m.fsi", "andannda\n"), "andannda\tatanta\n");
+}
+
+#[test]
+fn exceptions_get_the_ensemble_and_tiny_samples_the_ngram() {
+    let irregular = |index: usize, word: &str| {
+        word.replace('a', if (index * index % 31).is_multiple_of(5) { "o" } else { "e" })
+    };
+    assert_eq!(learned(&table("adn", irregular), "").json("show m.fsi")["method"], "pair-ensemble");
+    assert_eq!(learned("나\tn a\n무\tm u\n", "").pipe("apply m.fsi", "누\n"), "누\tn u\n");
+    assert_eq!(learned("c\tS\nc\tK\n", "").json("show m.fsi")["method"], "pair-ngram");
+}
+
+#[test]
+fn a_table_with_features_is_learned_as_inflection() {
+    let rows = ["walk", "talk", "jump", "lift", "pull", "kick", "melt", "pump"]
+        .map(|verb| format!("{verb}\t{verb}ed\tV;PST\n{verb}\t{verb}s\tV;3;SG\n"));
+    let scratch = learned(&rows.concat(), "");
+    assert_eq!(
+        scratch.pipe("apply m.fsi", "milk\tV;PST\npack\tV;3;SG\n"),
+        "milk\tV;PST\tmilked\npack\tV;3;SG\tpacks\n"
+    );
 }

@@ -11,8 +11,12 @@ use super::{PairNgram, Token};
 use crate::Symbol;
 use crate::machine::{Direction, Query, Translation};
 
-/// The beam that finds the best output.
-const FORWARD_BEAM: Beam = Beam::new(7.5, 20);
+/// The beam that finds the best output of most inputs.
+const QUICK_BEAM: Beam = Beam::new(7.0, 20);
+/// The [surprise](Search::surprise) at which the quick beam is no longer trusted.
+const SURPRISE: Cost = 15 * NAT / 2;
+/// The beam for probabilities, and for inputs that surprise the quick one.
+const WIDE_BEAM: Beam = Beam::new(10.5, 48);
 /// The beam in reverse, where far more tokens compete.
 const REVERSE_BEAM: Beam = Beam::new(11.0, 48);
 /// The beam over the alignments of one pair.
@@ -67,34 +71,32 @@ impl PairNgram {
     /// The answers to `query`, if it has any.
     pub(super) fn translate(&self, query: &Query) -> Option<Vec<Translation>> {
         Search::with(|search| {
-            let beam = if query.direction == Direction::Forward { FORWARD_BEAM } else { REVERSE_BEAM };
-            self.explore(search, query, beam).then_some(())?;
-            let (best, best_mass) = self.tally(search, query.direction, 1).swap_remove(0);
-            let Some(count) = query.nbest else { return Some(vec![best.into()]) };
-            let best_log_mass = search.best() + best_mass.ln();
-
-            let mut others = self.widen(search, query, beam, count)?;
-            let best_mass = match others.iter().position(|answer| answer.0 == best) {
-                Some(rank) => others.remove(rank).1,
-                None => (best_log_mass - search.best()).exp().min(1.0),
+            let is_forward = query.direction == Direction::Forward;
+            let wide = if is_forward { WIDE_BEAM } else { REVERSE_BEAM };
+            let Some(count) = query.nbest else {
+                let is_plain =
+                    is_forward && self.explore(search, query, QUICK_BEAM) && search.surprise() < SURPRISE;
+                (is_plain || self.explore(search, query, wide)).then_some(())?;
+                return Some(vec![self.tally(search, query.direction, 1).swap_remove(0).0.into()]);
             };
+            let found = self.widen(search, query, wide, count)?;
             let total = search.spread().exp();
-            // The best answer is the same with and without --nbest, so nothing ranks above it.
-            let translation = |(output, mass): (_, f64)| Translation {
-                output,
-                probability: Some((mass.min(best_mass) / total).min(1.0)),
-                certain: None,
-            };
-            Some([(best, best_mass)].into_iter().chain(others).take(count).map(translation).collect())
+            Some(
+                found
+                    .into_iter()
+                    .take(count)
+                    .map(|(output, mass)| translation(output, mass / total))
+                    .collect(),
+            )
         })
     }
 
     /// Searches with ever wider beams until the [tally](Self::tally) has `count` answers.
     fn widen(&self, search: &mut Search, query: &Query, beam: Beam, count: usize) -> Option<Tally> {
         let affordable = (LISTED_TOKENS / 8 / (query.input.len() + 1)).max(beam.width);
-        let width = count.saturating_mul(2).max(2 * beam.width).min(affordable);
+        let width = count.saturating_mul(2).max(beam.width).min(affordable);
         let mut found = Vec::new();
-        for extra in [2, 6, 14, 40] {
+        for extra in [0, 4, 12, 40] {
             let wider = Beam { margin: beam.margin + extra * NAT, width };
             self.explore(search, query, wider).then_some(())?;
             found = self.tally(search, query.direction, count);
@@ -103,6 +105,21 @@ impl PairNgram {
             }
         }
         Some(found)
+    }
+
+    /// Up to `count` of the likeliest paths that read `input`, within `margin` nats of the best.
+    pub(super) fn likeliest_paths(&self, input: &[Symbol], count: usize, margin: f32) -> Vec<Vec<Token>> {
+        let (mut paths, margin) = (Vec::new(), (margin * NAT as f32) as Cost);
+        let beam = Beam { margin: (margin + 3 * NAT).min(20 * NAT), width: 2 * count };
+        Search::with(|search| {
+            if self.walk(beam).reading(search, input) {
+                search.each_path(margin, |path, _| {
+                    paths.push(path.to_vec());
+                    if paths.len() < count { ControlFlow::Continue(margin) } else { ControlFlow::Break(()) }
+                });
+            }
+        });
+        paths
     }
 
     /// The log of the sum over the paths that read `input` and write `output`.
@@ -125,4 +142,8 @@ impl PairNgram {
             best
         })
     }
+}
+
+pub(super) fn translation(output: Vec<Symbol>, probability: f64) -> Translation {
+    Translation { output, probability: Some(probability.min(1.0)), certain: None }
 }

@@ -108,6 +108,8 @@ struct Detour {
 pub(super) struct Search {
     explored: Explored,
     survivors: Vec<u32>,
+    /// The best cost in each layer.
+    leaders: Vec<i64>,
     /// The first node of the open layer, the highest cost that it admits, and its beam's margin.
     first_open: usize,
     limit: i64,
@@ -136,6 +138,7 @@ impl Search {
         self.explored.nodes.push(Node { cost: 0, state: model.start(), last_edge: NONE });
         self.survivors.clear();
         self.survivors.push(0);
+        self.leaders.clear();
         self.slots.resize(1 << SLOT_BITS, 0);
         self.taken.resize(self.taken.len().max(tokens.count()), 0);
         Layer(0..1)
@@ -212,12 +215,19 @@ impl Search {
         self.survivors.extend(open.filter(|&node| nodes[node as usize].cost <= self.limit));
         self.survivors[first..].sort_unstable_by_key(|&node| (nodes[node as usize].cost, node));
         self.survivors.truncate(first + beam.width);
+        self.leaders.extend(self.survivors.get(first).map(|&best| nodes[best as usize].cost));
         Layer(first..self.survivors.len())
     }
 
     /// The log probability of the best path to the last node.
     pub fn best(&self) -> f64 {
         log_probability(self.explored.nodes[self.explored.nodes.len() - 1].cost as f64)
+    }
+
+    /// The most that the best cost rose from one layer to the next. A leap means that the
+    /// leaders were misled, so a pruned path might have overtaken them.
+    pub fn surprise(&self) -> Cost {
+        self.leaders.windows(2).map(|costs| (costs[1] - costs[0]) as Cost).max().unwrap_or(0)
     }
 
     /// The log of the sum over all paths to the last node, relative to the best of them.

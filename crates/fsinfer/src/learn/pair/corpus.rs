@@ -29,6 +29,8 @@ pub(super) struct Corpus {
     pub signature: Signature,
     pub inputs: Strings,
     pub outputs: Strings,
+    /// Empty strings, unless the sample has features.
+    pub features: Strings,
     pub weights: Vec<f32>,
     /// The sample's row for each pair.
     pub rows: Vec<usize>,
@@ -72,6 +74,7 @@ impl Corpus {
             },
             inputs: inputs.strings.select(&rows),
             outputs: outputs.strings.select(&rows),
+            features: rows.iter().map(|&row| features(row).unwrap_or_default()).collect(),
             weights: weights.collect(),
             rows,
         })

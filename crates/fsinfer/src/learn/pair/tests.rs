@@ -6,6 +6,7 @@ use super::corpus::Corpus;
 use super::*;
 use crate::machine::pair::{Backoff, Token, Tokens};
 use crate::machine::{Answer, Direction, Example, Query, Translation};
+use crate::sample::Column;
 use crate::symbols::Split;
 use crate::{Control, Learner, Model, Sample, Symbol};
 
@@ -16,6 +17,23 @@ pub(super) fn ambiguous(count: usize) -> Sample {
     let mut word = || (0..rng.random_range(1..6)).map(|_| code[rng.random_range(0..6)]).unzip();
     let rows: Vec<(String, String)> = (0..count).map(|_| word()).collect();
     Sample::from_pairs(&rows, Split::Chars, Split::Chars)
+}
+
+/// Made-up stems with a prefix, a suffix that agrees with the last vowel, or both.
+pub(super) fn inflected(count: usize) -> Sample {
+    let mut rng = Control::default().rng(4);
+    let (mut rows, mut features) = (Vec::new(), Vec::new());
+    for row in 0..count {
+        let mut pick = |letters: &str| letters.chars().nth(rng.random_range(0..letters.len())).unwrap();
+        let stem: String = (0..3 + row % 2 * 2).map(|at| pick(["ptkmnsl", "aei"][at % 2])).collect();
+        let suffix = format!("r{}", stem.chars().nth_back(1).unwrap());
+        let forms = [("N;PL", "", &*suffix), ("N;DEF", "o", ""), ("N;PL;DEF", "o", &*suffix)];
+        let (tags, prefix, suffix) = forms[row % 3];
+        rows.push((stem.clone(), format!("{prefix}{stem}{suffix}")));
+        features.push(tags);
+    }
+    let features = Some(Column::new(features, Split::named(";")));
+    Sample { features, ..Sample::from_pairs(&rows, Split::Chars, Split::Chars) }
 }
 
 fn tables(sample: &Sample, order: usize) -> (Tokens, Backoff) {
@@ -140,5 +158,62 @@ fn wide_alphabets_and_long_pairs_are_learned() {
     let model = learned(&Sample::from_pairs(&rows, Split::Chars, Split::Spaces));
     for (input, output) in [&rows[0], &rows[69_999], &rows[70_000]] {
         assert_eq!(model.apply(input).as_ref(), Some(output));
+    }
+}
+
+fn quick() -> Ensemble {
+    Ensemble { networks: Some(2), width: Some(16), passes: Some(20.0), ..Ensemble::default() }
+}
+
+/// Words whose first letter's reading depends on their last, eight letters on.
+fn distant(count: usize, seed: u64) -> Vec<(String, String)> {
+    let mut rng = Control::default().rng(seed);
+    let mut pair = |_| {
+        let middle: String = (0..8).map(|_| ['a', 'b', 'd', 'f'][rng.random_range(0..4)]).collect();
+        let (last, first) = [('e', 'S'), ('o', 'K')][rng.random_range(0..2)];
+        (format!("c{middle}{last}"), format!("{first}{middle}{last}").to_uppercase())
+    };
+    (0..count).map(&mut pair).collect()
+}
+
+#[test]
+fn the_ensemble_sees_what_the_ngram_cannot() {
+    let sample = Sample::from_pairs(&distant(400, 5), Split::Chars, Split::Chars);
+    let wrong = |model: &Model| {
+        distant(100, 6).iter().filter(|(input, output)| model.apply(input).as_ref() != Some(output)).count()
+    };
+    assert!(wrong(&learned(&sample)) > 25);
+    assert_eq!(wrong(&quick().learn(&sample, &Control::default()).unwrap()), 0);
+}
+
+#[test]
+fn the_ensembles_probabilities_are_calibrated_and_ranked() {
+    let mut rng = Control::default().rng(7);
+    let mut rows = distant(2500, 8);
+    for (_, output) in &mut rows {
+        output.replace_range(..1, if rng.random_bool(0.75) { "S" } else { "K" });
+    }
+    let sample = Sample::from_pairs(&rows, Split::Chars, Split::Chars);
+    let learner = Ensemble { passes: Some(3.0), ..quick() };
+    let model = learner.learn(&sample.select(&(0..2000).collect::<Vec<_>>()), &Control::default()).unwrap();
+    let mut surplus = 0.0;
+    for row in 2000..2500 {
+        let found = answers(&model, &sample.inputs[row], Direction::Forward, Some(5));
+        assert_eq!(found[0].output, answers(&model, &sample.inputs[row], Direction::Forward, None)[0].output);
+        assert!(found.is_sorted_by(|a, b| a.probability >= b.probability));
+        assert!(found.iter().filter_map(|found| found.probability).sum::<f64>() < 1.0 + 1e-6);
+        let is_right = found[0].output == sample.outputs.as_ref().unwrap()[row];
+        surplus += (found[0].probability.unwrap() - f64::from(u8::from(is_right))) / 500.0;
+    }
+    assert!(surplus.abs() < 0.08, "{surplus}");
+}
+
+#[test]
+fn inflection_follows_features_and_copies_unseen_letters() {
+    let model = quick().learn(&inflected(600), &Control::default()).unwrap();
+    let cases =
+        [("tipan", "N;PL", "tipanra"), ("lesik", "N;DEF", "olesik"), ("жamet", "N;PL;DEF", "oжametre")];
+    for (lemma, features, form) in cases {
+        assert_eq!(model.apply_with(lemma, features, &Default::default()).best(), Some(form));
     }
 }
