@@ -26,8 +26,8 @@ impl Work {
     fn spend(&mut self, amount: usize) -> Result<()> {
         if amount > self.0 {
             return Err(Error::Limit(format!(
-                "removing the arcs that read nothing takes more than {MAX_WORK} steps; \
-                 remove them first, as with fstrmepsilon"
+                "removing this machine's arcs that read nothing takes more than {MAX_WORK} steps; \
+                 try fstrmepsilon first, or for an exported n-gram, use the model that it came from"
             )));
         }
         self.0 -= amount;

@@ -107,7 +107,8 @@ impl Export {
 
     /// The files that [`save`](Self::save) writes: `path`, then any symbol tables beside it.
     pub fn paths(&self, path: &Path) -> Vec<PathBuf> {
-        let is_device = path.exists() && !path.is_file();
+        let is_device = path.exists() && !path.is_file()
+            || path.parent().is_some_and(|folder| folder.starts_with("/dev/fd") || folder == "/dev");
         let tables = (self.tables.is_some() && !is_device).then(|| table::paths_beside(path));
         std::iter::once(path.to_owned()).chain(tables.into_iter().flatten()).collect()
     }

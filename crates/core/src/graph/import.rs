@@ -112,7 +112,7 @@ impl GraphFile {
         if machine.is_err() && self.graph.arcs.iter().any(|arc| arc.input.is_none()) {
             machine = match epsilon::removed(&self.graph)? {
                 Some(graph) => first_kind(&graph)?,
-                None => Err("a cycle of arcs that read nothing writes or weighs something".into()),
+                None => Err(" a cycle of arcs that read nothing writes or weighs something".into()),
             };
         }
         let mut model = Model::boxed(machine.map_err(|cause| self.refusal(&cause))?, self.signature(options));
@@ -134,7 +134,7 @@ impl GraphFile {
 
     fn refusal(&self, cause: &str) -> Error {
         let place = self.place(self.graph.rival_arcs().as_ref().map_or(&[], |arcs| arcs));
-        Error::Data(format!("{place}: no kind of model holds this machine exactly: {cause}"))
+        Error::Data(format!("{place}: no kind of model holds this machine exactly:{cause}"))
     }
 }
 
