@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, overload
 
 from . import _core
 from ._data import Data, Examples, Path, Reading, check_names, examples, is_sequence, joined, text
-from .errors import DataError, ExportWarning
+from .errors import DataError, ExportWarning, UsageError
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -312,16 +312,21 @@ class Model:
         rows = None if data is None else self._examples(data, reading)
         return self._native.draw(path, max_states, rows)
 
-    def export(self, path: Path, to: Format | None = None) -> None:
-        """Write it for another tool. The format is `to`, or goes by the extension of `path`."""
-        self._export(path, to)
+    def export(self, path: Path, to: Format | None = None, *, ngram: bool = False) -> None:
+        """Write it for another tool; with `ngram`, write the n-gram inside an ensemble.
 
-    def to_text(self, to: Format) -> str:
+        The format is `to`, or goes by the extension of `path`.
+        """
+        self._export(path, to, ngram)
+
+    def to_text(self, to: Format, *, ngram: bool = False) -> str:
         """What `export` would write in a text format, without symbol tables."""
-        return self._export(None, to).decode().removesuffix("\n" if to == "regex" else "")
+        if to == "openfst":
+            raise UsageError("OpenFst's format is binary; use export")
+        return self._export(None, to, ngram).decode().removesuffix("\n" if to == "regex" else "")
 
-    def _export(self, path: Path | None, to: Format | None) -> bytes:
-        content, notes = self._native.export(path, to)
+    def _export(self, path: Path | None, to: Format | None, ngram: bool) -> bytes:
+        content, notes = (self._native.ngram() if ngram else self._native).export(path, to)
         for note in notes:
             warnings.warn(note, ExportWarning, stacklevel=3)
         return content

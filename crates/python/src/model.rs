@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use fsinfer::evaluate::{anomaly_rates, evaluate};
-use fsinfer::graph::{Export, Format, GraphFile, ImportOptions};
+use fsinfer::graph::{Export, Format, GraphFile, ImportOptions, inner_ngram};
 use fsinfer::machine::Description;
 use fsinfer::machine::acceptor::{compare, compare_all};
 use fsinfer::sample::read::Rows;
@@ -50,6 +50,10 @@ impl Model {
         let splits = splits.map(|how| how.as_deref().map(Split::named));
         let options = ImportOptions { format, encoding, epsilon, tables, splits };
         Run::default().complete(py, |_| GraphFile::import(&path, &options)).map(Self)
+    }
+
+    fn ngram(&self) -> PyResult<Self> {
+        inner_ngram(&self.0).map(Self).or_raise()
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {

@@ -24,7 +24,7 @@ mod traffic;
 
 use std::path::Path;
 
-use fsinfer::graph::{Export, Graph};
+use fsinfer::graph::{Export, Graph, inner_ngram};
 use fsinfer::sample::read::Rows;
 use fsinfer::{Error, Model, Result};
 use scene::Scene;
@@ -86,16 +86,24 @@ pub fn draw(model: &Model, medium: Medium, options: &DrawOptions) -> Result<Draw
             "--max-states must be from 1 to {MAX_STATES}; a .dot file holds the whole machine"
         )));
     }
-    let graph = model.machine().graph(model.signature());
+    let mut notes = Vec::new();
+    let graph = model.machine().graph(model.signature()).or_else(|refusal| {
+        let ngram = inner_ngram(model).map_err(|_| refusal)?;
+        notes.push("this is the n-gram inside the ensemble".to_owned());
+        ngram.machine().graph(ngram.signature())
+    });
     if medium == Medium::Dot {
         let bytes = Export::drawing(&graph?, model.signature()).bytes;
-        return Ok(Drawing { text: String::from_utf8(bytes).expect("DOT is text"), notes: Vec::new() });
+        return Ok(Drawing { text: String::from_utf8(bytes).expect("DOT is text"), notes });
     }
-    let figure = graph.map(|graph| Figure::new(graph, model, options));
-    let notes = match &figure {
-        Ok(figure) => Vec::from_iter(figure.scene.omission.clone()),
-        Err(reason) => vec![format!("the model is shown in words: {reason}")],
-    };
+    let mut figure = graph.map(|graph| Figure::new(graph, model, options));
+    match &mut figure {
+        Ok(Figure { scene, .. }) => {
+            scene.legend.splice(..0, notes.clone());
+            notes.extend(scene.omission.clone());
+        }
+        Err(_) => notes.push("this model has no states and arcs to draw, so it is shown in words".to_owned()),
+    }
     let text = match (medium, &figure) {
         (Medium::Html, _) => page::render(model, figure.as_ref().ok(), options),
         (_, Ok(figure)) => svg::machine(&figure.scene, &figure.scene.caption()),

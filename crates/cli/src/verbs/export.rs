@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use fsinfer::graph::{Export, Format};
+use fsinfer::graph::{Export, Format, inner_ngram};
 use fsinfer::{Error, Model, Result, file};
 use serde_json::json;
 
@@ -20,13 +20,17 @@ pub struct Args {
     /// Where to write; att also writes PATH.isyms and PATH.osyms [default: standard output]
     #[arg(short, long, value_name = "PATH", default_value = "-", hide_default_value = true)]
     output: PathBuf,
+    /// Write the n-gram inside an ensemble, which is less accurate than the whole
+    #[arg(long)]
+    ngram: bool,
 }
 
 pub fn run(args: Args, common: &Common) -> Result<Status> {
     let format = args.to.or_else(|| Format::of_path(&args.output)).ok_or_else(|| {
         Error::Usage(format!("name the format with --to: {}", Format::ALL.map(Format::name).join(", ")))
     })?;
-    let export = Export::new(&Model::load(&args.model)?, format)?;
+    let model = Model::load(&args.model)?;
+    let export = Export::new(&if args.ngram { inner_ngram(&model)? } else { model }, format)?;
     export.notes.iter().for_each(|note| common.say(format_args!("note: {note}")));
     if file::is_standard_input(&args.output) {
         return print(|out| out.write_all(&export.bytes)).map(|()| Status::Done);

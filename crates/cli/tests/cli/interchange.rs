@@ -67,3 +67,14 @@ fn draw_goes_by_the_extension() {
     scratch.fails("draw m.fsi -o m.png", 2, &[".svg"]);
     scratch.fails("draw m.fsi --max-states 1000000 -o m.svg", 2, &["200"]);
 }
+
+#[test]
+fn an_ensemble_gives_the_ngram_inside_it() {
+    let scratch = Scratch::with(&[("pairs.tsv", "cat\tk a t\ntack\tt a k\nact\ta k t\n"), ("even", EVEN)]);
+    scratch.ok("learn pairs.tsv --method pair-ensemble -o m.fsi");
+    scratch.fails("export m.fsi --to att", 2, &["--ngram"]);
+    assert!(scratch.ok("export m.fsi --to att --ngram").contains("\tc\tk\t"));
+    assert!(scratch.ok("draw m.fsi").contains("n-gram inside the ensemble"));
+    scratch.ok("import even -o m.fsi");
+    scratch.fails("export m.fsi --to att --ngram", 2, &["holds none"]);
+}

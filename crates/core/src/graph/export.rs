@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use super::style::Style;
 use super::{Graph, att, dot, json, openfst, regex, table};
+use crate::machine::pair::PairEnsemble;
 use crate::{Error, Model, Result, Signature, file};
 
 /// A file format of other tools.
@@ -66,6 +67,15 @@ impl FromStr for Format {
             Error::Usage(format!("there is no machine format {name:?}; the formats are {names}"))
         })
     }
+}
+
+/// The n-gram inside an ensemble, which has states and arcs where the ensemble has none.
+/// A model that is an n-gram gives itself.
+pub fn inner_ngram(model: &Model) -> Result<Model> {
+    let ngram = model.machine_as::<PairEnsemble>().and_then(PairEnsemble::ngram).or(model.machine_as());
+    let ngram = ngram
+        .ok_or_else(|| model.machine().cannot("give an n-gram, since it holds none; leave out --ngram"))?;
+    Ok(Model::new(ngram.clone(), model.signature().clone()))
 }
 
 /// A model in another tool's format.

@@ -17,7 +17,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub use export::{Export, Format};
+pub use export::{Export, Format, inner_ngram};
 pub use import::{GraphFile, ImportOptions};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
