@@ -55,8 +55,10 @@ impl Background {
             let frequencies: Vec<f64> = weights.map(|weight| weight / total).collect();
             let symbols: f64 =
                 uses.iter().zip(&frequencies).map(|(uses, share)| -(uses[0] + uses[1]) * share.ln()).sum();
-            let parameters =
-                f64::max(first, second) * 0.5 * uses.len() as f64 * (total / uses.len() as f64).ln_1p();
+            let parameters = f64::max(first, second)
+                * 0.5
+                * uses.len() as f64
+                * (total / uses.len().max(1) as f64).ln_1p();
             Self { frequencies, base: symbols + parameters }
         };
         [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]].map(candidate).into()

@@ -45,7 +45,7 @@ pub(super) fn sharpen(mut best: Rated, polisher: &mut Polisher, work: u64, rng: 
         let tests = found.tests.iter().map(|known| known.test.clone());
         let rules = on_real_strings(tests, found.tree.leaves, rare, polisher);
         let rival = polisher.run(rules);
-        let is_better = rival.errors <= polisher.max_errors && rival.is_better_than(&best);
+        let is_better = rival.errors <= polisher.max_errors() && rival.is_better_than(&best);
         let has_gained = is_better && rival.cost < best.cost - 1.0;
         let is_familiar = found.tests.iter().all(|known| best.rules.tests().any(|test| *test == known.test));
         if is_better {

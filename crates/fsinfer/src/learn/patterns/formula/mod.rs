@@ -1,7 +1,7 @@
 //! A short formula for labelled strings, chosen by code length.
 //!
 //! The search has two stages. The first finds tests whose decision tree explains the labels. The
-//! second turns the tree into rules, and makes them as likely as it can without adding an error.
+//! second turns the tree into rules, and makes them as likely as it can at almost no cost in errors.
 
 mod background;
 mod code;
@@ -34,8 +34,6 @@ const MAX_CLASSES: usize = 64;
 const SEARCH_WORK: f64 = 4e8;
 const POLISH_WORK: f64 = 1.5e8;
 const CONTRAST_WORK: f64 = 2e8;
-/// The share of strings that likelier rules may get wrong, beyond those that the tree does.
-const SLACK: f64 = 0.003;
 
 pub(super) fn learn(sample: &Sample, labels: &Labels, effort: f64, control: &Control) -> Result<Model> {
     if labels.classes.count() > MAX_CLASSES {
@@ -125,8 +123,8 @@ fn find(corpus: &Corpus, sides: &[bool], effort: f64, control: &Control) -> Form
     let mut search = Search::new(corpus, control.share(0.5), (SEARCH_WORK * effort) as u64);
     let solution = search.run(Vec::new(), &mut rng);
     search.control = control.clone();
-    let max_errors = solution.tree.errors + (SLACK * corpus.strings.len() as f64) as usize;
-    let mut polisher = Polisher { search, work: (POLISH_WORK * effort) as u64, max_errors };
+    let mut polisher =
+        Polisher { search, work: (POLISH_WORK * effort) as u64, tree_errors: solution.tree.errors };
     let polished = sides.iter().map(|&marks| {
         let leaves = solution.tree.leaves.iter().filter(|leaf| leaf.1 == marks);
         polisher.run(Rules::new(solution.tests.clone(), leaves.map(|leaf| leaf.0.clone()).collect(), marks))

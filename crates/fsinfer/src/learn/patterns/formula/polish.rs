@@ -17,7 +17,9 @@ const MAX_PRODUCT: usize = 60_000;
 /// The library's tests that are tried as a further condition of a rule.
 const EXTRA_CONDITIONS: usize = 60;
 const MAX_TESTS: usize = 20;
-/// The nats of an error beyond its code, since real strings are not quite like the background.
+/// The share of strings that likelier rules may get wrong beyond those that the tree does, and the
+/// further nats of each, since real strings are not quite like the background.
+const SLACK: f64 = 0.003;
 const ERROR: f64 = 10.0;
 
 /// Rules, any of which makes a string marked, or else makes it unmarked.
@@ -104,8 +106,8 @@ pub(super) struct Polisher<'c> {
     pub search: Search<'c>,
     /// The work that one run may do.
     pub work: u64,
-    /// The errors that a change may bring the rules up to.
-    pub max_errors: usize,
+    /// The errors of the tree that the rules came from.
+    pub tree_errors: usize,
 }
 
 impl Polisher<'_> {
@@ -116,16 +118,21 @@ impl Polisher<'_> {
         let rated = backgrounds.map(|background| self.rate(rules.clone(), &Rc::new(background)));
         let mut best = rated.min_by(|a, b| a.cost.total_cmp(&b.cost)).expect("there are backgrounds");
         loop {
-            let before = (best.errors, best.cost);
+            let before = best.cost;
             while self.simplify(&mut best) {}
             for test in 0..best.rules.tests.len() {
                 while test < best.rules.tests.len() && self.edit(test, &mut best) {}
             }
             while self.retier(&mut best) {}
-            if before == (best.errors, best.cost) && !self.add_condition(&mut best) {
+            let has_gained = best.cost < before;
+            if !has_gained && !self.add_condition(&mut best) {
                 return best;
             }
         }
+    }
+
+    pub fn max_errors(&self) -> usize {
+        self.tree_errors + (SLACK * self.search.matcher.corpus.strings.len() as f64) as usize
     }
 
     /// The errors of `rules`, with one test's truth replaced if that is given.
@@ -155,15 +162,15 @@ impl Polisher<'_> {
         let strings = self.measure(&rules).map(|(product, census)| background.cost(&product, &census));
         let (code, errors) = (&self.search.code, self.errors(&rules, None));
         let shape = rules.rules.iter().map(|rule| RULE + LITERAL * rule.len() as f64).sum::<f64>();
-        let labels =
-            code.labels(errors, self.search.matcher.corpus.strings.len() - errors) + ERROR * errors as f64;
+        let labels = code.labels(errors, self.search.matcher.corpus.strings.len() - errors)
+            + ERROR * errors.saturating_sub(self.tree_errors) as f64;
         let cost = code.tests(rules.tests()) + shape + labels + strings.unwrap_or(0.0);
         Rated { rules, errors, cost, is_measured: strings.is_some(), background: Rc::clone(background) }
     }
 
     /// Takes the cheapest of `offers` without too many errors, if it is cheaper than `best`.
     fn choose(&mut self, offers: Vec<Rules>, best: &mut Rated) -> bool {
-        let (errors, mut is_better) = (best.errors.max(self.max_errors), false);
+        let (errors, mut is_better) = (best.errors.max(self.max_errors()), false);
         for offer in offers {
             if self.errors(&offer, None) <= errors && !self.search.is_spent() {
                 let rated = self.rate(offer, &best.background);
@@ -213,7 +220,7 @@ impl Polisher<'_> {
             for (count, truth) in members(family).zip(sets.chunks(corpus.all.len())) {
                 // A test that no string passes could be anything.
                 if truth.iter().any(|&word| word != 0)
-                    && self.errors(rules, Some((index, truth))) <= best.errors.max(self.max_errors)
+                    && self.errors(rules, Some((index, truth))) <= best.errors.max(self.max_errors())
                 {
                     let known =
                         Known { test: Test { pattern: pattern.clone(), count }, truth: truth.to_vec() };

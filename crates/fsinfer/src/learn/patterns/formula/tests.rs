@@ -91,7 +91,7 @@ fn learned(letters: &str, flip: usize, language: impl Fn(&str) -> bool) -> Model
         (word.unwrap(), at.is_multiple_of(2) ^ (at + 1).is_multiple_of(flip))
     };
     let sample = Sample::from_labelled(&(0..500).map(row).collect::<Vec<_>>(), Split::Chars);
-    Patterns { effort: 0.2 }.learn(&sample, &Control::default()).unwrap()
+    Patterns { effort: 0.2, ..Patterns::default() }.learn(&sample, &Control::default()).unwrap()
 }
 
 fn assert_agrees(model: &Model, letters: &str, language: impl Fn(&str) -> bool) {
