@@ -18,6 +18,7 @@
 
 mod machine;
 mod pattern;
+pub mod phonotactics;
 mod product;
 mod words;
 
@@ -30,7 +31,7 @@ use super::MachineKind;
 use crate::Symbol;
 use crate::sample::Class;
 
-pub(super) const KINDS: &[MachineKind] = &[machine::KIND];
+pub(super) const KINDS: &[MachineKind] = &[machine::KIND, phonotactics::KIND];
 
 /// A test, or its negation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -69,7 +69,7 @@ impl<'t> Teacher<'t> {
         let answer = (self.oracle)(&input, &output)?;
         self.answers.insert(self.key[..].into(), answer);
         self.asked += 1;
-        if self.asked.is_multiple_of(1024) {
+        if self.asked.is_multiple_of(4096) {
             self.control.progress("asking the oracle", self.asked as u64, None);
         }
         self.transcript.extend([input.as_str(), "\t", &output, if answer { "\tyes\n" } else { "\tno\n" }]);
