@@ -178,6 +178,10 @@ pub(super) fn learn(sample: &Sample, control: &Control) -> Result<Model> {
         let rival = statistical()?;
         let is_better = match rival.record.facts.get(Ensemble::HELD_OUT_ERROR).and_then(Value::as_f64) {
             Some(rival_error) => rival_error < error,
+            // A machine with a state for every other input has only memorised them.
+            None if questions.len() >= FEWEST_FOR_NETWORKS => {
+                2 * exact.machine().size().states > questions.len()
+            }
             None => wrong == ngram_wrong && mistakes(&rival, sample, &questions) == 0,
         };
         if is_better {

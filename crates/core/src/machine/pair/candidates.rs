@@ -116,7 +116,8 @@ impl<'a> Panel<'a> {
     /// Distinct paths from the n-gram and a network, or without an n-gram from two networks.
     fn propose(&mut self, effort: Effort) -> Vec<Candidate> {
         let (ensemble, input) = (self.ensemble, self.input);
-        let width = effort.width.min(PREFIXES / (input.len() + 1)).max(1);
+        let longest_path = input.len() + 1 + ensemble.moves.most_insertions() as usize;
+        let width = effort.width.min(PREFIXES / longest_path).max(1);
         let mut paths = Vec::new();
         if let Some(ngram) = ensemble.ngram() {
             paths = ngram.likeliest_paths(input, width, effort.margin * NGRAM_MARGIN);

@@ -57,10 +57,11 @@ impl Recipe {
         let affordable = work / (networks as f64 * steps * multiplications(shape));
         let passes = options.passes.unwrap_or(affordable.clamp(1.0, MOST_PASSES));
         let (shards, shard_steps) = ((size.sqrt().clamp(1.0, 8.0) / 1.4).ceil() as usize, SHARD_STEPS);
+        let batches = (steps / (shards * shard_steps) as f64).clamp(1.0, lessons.paths.len() as f64);
         Self {
             networks: options.networks.unwrap_or(networks),
             shape,
-            updates: (passes * (steps / (shards * shard_steps) as f64).max(1.0)).ceil() as usize,
+            updates: (passes * batches).ceil() as usize,
             shards,
             shard_steps,
             rate: (0.015 * size.max(1.0).powf(-0.15)) as f32,
