@@ -156,7 +156,7 @@ pub(super) fn learn(sample: &Sample, control: &Control) -> Result<Model> {
         return Ok(chosen(statistical()?, "some inputs have several outputs, so no exact function fits"));
     }
 
-    let race = Race::new(sample, control.share(0.4));
+    let race = Race::new(sample, control.share(0.3));
     let is_alignable = align::check_lengths(sample).is_ok();
     let ngram = Entrant { method: Ngram::NAME, options: json!({}) };
     let ngram_wrong = is_alignable.then(|| race.run(&ngram, usize::MAX)).flatten().unwrap_or(race.held_out);
@@ -180,7 +180,7 @@ pub(super) fn learn(sample: &Sample, control: &Control) -> Result<Model> {
             Some(rival_error) => rival_error < error,
             // A machine with a state for every other input has only memorised them.
             None if questions.len() >= FEWEST_FOR_NETWORKS => {
-                2 * exact.machine().size().states > questions.len()
+                wrong == race.held_out || 2 * exact.machine().size().states > questions.len()
             }
             None => wrong == ngram_wrong && mistakes(&rival, sample, &questions) == 0,
         };

@@ -20,7 +20,8 @@ pub struct Candidate {
     pub output: Vec<Symbol>,
     /// The mean log probability of its path under the n-grams, and under the networks.
     pub evidence: [f32; 2],
-    pub(super) path: Vec<Token>,
+    /// Its path.
+    pub path: Vec<Token>,
 }
 
 /// How hard to look.

@@ -2,6 +2,7 @@
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,9 @@ use super::corpus::{Corpus, Counts};
 use super::kneser_ney;
 use super::train::{Lessons, Recipe, Training};
 use crate::machine::pair::network::Shape;
-use crate::machine::pair::{Backoff, Edits, Mixture, Moves, PairEnsemble, PairNgram, Token, Tokens};
+use crate::machine::pair::{
+    Backoff, Candidate, Edits, Mixture, Moves, PairEnsemble, PairNgram, Token, Tokens,
+};
 use crate::sample::DataKind;
 use crate::symbols::Strings;
 use crate::{Control, Error, Learner, Model, Result, Sample};
@@ -101,18 +104,26 @@ impl Course {
         (kept.concat(), held.iter().map(|group| group.to_vec()).collect())
     }
 
-    /// What `ensemble` makes of the held-out inputs, as far as time allows.
-    fn trials(&self, ensemble: &PairEnsemble, held: &[Vec<usize>], control: &Control) -> Vec<Trial> {
+    /// What `ensemble` makes of the `held` inputs, as far as time allows. Its tokens come from all
+    /// pairs, so those that the `kept` pairs lack are ruled out, as they would be for a new input.
+    fn trials(
+        &self,
+        ensemble: &PairEnsemble,
+        kept: &[usize],
+        held: &[Vec<usize>],
+        control: &Control,
+    ) -> Vec<Trial> {
         let Corpus { inputs, outputs, features, .. } = &self.corpus;
+        let known: FxHashSet<Token> = kept.iter().flat_map(|&pair| &self.paths[pair]).copied().collect();
         let trial = |pairs: &Vec<usize>| {
-            let candidates = ensemble.candidates(&inputs[pairs[0]], &features[pairs[0]]);
-            let is_right = candidates
-                .iter()
-                .map(|found| pairs.iter().any(|&pair| outputs[pair] == found.output))
-                .collect();
-            Trial { candidates, is_right }
+            let mut candidates = ensemble.candidates(&inputs[pairs[0]], &features[pairs[0]]);
+            candidates.retain(|found| found.path.iter().all(|token| known.contains(token)));
+            let is_listed = |found: &Candidate| pairs.iter().any(|&pair| outputs[pair] == found.output);
+            let is_right = candidates.iter().map(is_listed).collect();
+            (!candidates.is_empty()).then_some(Trial { candidates, is_right })
         };
-        let trials: Vec<Trial> = held.par_iter().filter(|_| !control.should_stop()).map(trial).collect();
+        let trials: Vec<Trial> =
+            held.par_iter().filter(|_| !control.should_stop()).filter_map(trial).collect();
         if trials.len() < FEWEST_TO_HOLD_OUT / 10 { Vec::new() } else { trials }
     }
 }
@@ -139,7 +150,7 @@ impl Learner for Ensemble {
             let ngrams = course.ngrams(&kept)?;
             training.run(&kept, BEFORE_CALIBRATION, &control.share(0.7));
             let draft = PairEnsemble::new(ngrams, course.moves.clone(), training.networks(), mixture);
-            trials = course.trials(&draft, &held, &control.share(0.4));
+            trials = course.trials(&draft, &kept, &held, &control.share(0.4));
             mixture = calibrate::fit(&trials, mixture);
         }
         training.run(&all, 1.0, &control.share(0.95));
@@ -157,7 +168,7 @@ impl Learner for Ensemble {
 
 fn note_trials(model: &mut Model, trials: &[Trial], mixture: &Mixture) {
     if trials.is_empty() {
-        return model.note("no input was held out, so the probabilities are not calibrated");
+        return model.note("too few inputs could be held out, so the probabilities are not calibrated");
     }
     let error = trials.iter().filter(|trial| !trial.best(mixture).1).count() as f64 / trials.len() as f64;
     model.note(format!(

@@ -217,3 +217,11 @@ fn inflection_follows_features_and_copies_unseen_letters() {
         assert_eq!(model.apply_with(lemma, features, &Default::default()).best(), Some(form));
     }
 }
+
+#[test]
+fn held_out_error_is_not_claimed_for_symbols_seen_once() {
+    let rows: Vec<_> =
+        ('\u{4e00}'..).take(300).map(|letter| (letter.to_string(), letter.to_string())).collect();
+    let model = quick().learn(&Sample::from_pairs(&rows, Split::Chars, Split::Chars), &Control::default());
+    assert!(!model.unwrap().record.facts.contains_key(Ensemble::HELD_OUT_ERROR));
+}
