@@ -13,7 +13,7 @@ use crate::symbols::Strings;
 
 /// Past this many candidates, 400 MB, the solver gives up as if out of steps.
 const MAX_CANDIDATES: usize = 25_000_000;
-/// How many steps a look at a candidate costs when the output outgrows a machine word.
+/// The least that a look at a candidate costs, in steps, when the output outgrows a machine word.
 const WIDE_COST: usize = 6;
 
 /// An equation of the system, or the part of one between two cuts whose positions are forced.
@@ -148,11 +148,7 @@ impl<'a> Network<'a> {
             self.queued[id as usize] = false;
             if outcome.is_ok() {
                 let fits = self.equations[id as usize].fits_a_word();
-                outcome = if fits {
-                    self.revise(id, &mut narrow, 1)
-                } else {
-                    self.revise(id, &mut wide, WIDE_COST)
-                };
+                outcome = if fits { self.revise(id, &mut narrow) } else { self.revise(id, &mut wide) };
             }
         }
         (self.narrow, self.wide) = (narrow, wide);
@@ -160,9 +156,10 @@ impl<'a> Network<'a> {
     }
 
     #[inline]
-    fn revise<M: Mask>(&mut self, id: u32, sweep: &mut Sweep<M>, cost: usize) -> Result<(), Halt> {
+    fn revise<M: Mask>(&mut self, id: u32, sweep: &mut Sweep<M>) -> Result<(), Halt> {
         let equation = self.equations[id as usize];
         let path = equation.path(self.system);
+        let cost = if equation.fits_a_word() { 1 } else { WIDE_COST + equation.output.len as usize / 32 };
         if !sweep.run(self.system, &self.domains, path, equation.output) {
             return Err(Halt::Conflict(id as usize));
         }

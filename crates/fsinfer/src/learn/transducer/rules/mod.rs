@@ -146,8 +146,11 @@ fn cover(
                 && rule.conditions.iter().all(|c| c.holds(sites, table, site))
         };
         let explained = cases.iter().filter(|&&(site, right)| right && fires(&rule, site));
-        let symbols = Vec::from_iter(explained.filter_map(|&(site, _)| sites.symbol(site)));
-        rule.narrow(table, &symbols);
+        let explained = Vec::from_iter(explained.map(|case| case.0));
+        rule.narrow(table, &Vec::from_iter(explained.iter().filter_map(|&site| sites.symbol(site))));
+        rule.inherit(&rules, reach, |condition| {
+            explained.iter().all(|&site| condition.holds(sites, table, site))
+        });
         undecided.retain(|&site| !fires(&rule, site));
         rules.push(rule);
     }
@@ -232,6 +235,23 @@ impl Rule {
                 }
                 _ => return,
             }
+        }
+    }
+
+    /// Takes on each condition of the first `earlier` rule for the same change that `fits` its
+    /// examples, in place or one symbol further out. A second context usually rests on few
+    /// examples, and is usually a variant of the first.
+    fn inherit(&mut self, earlier: &[Self], reach: usize, fits: impl Fn(Condition) -> bool) {
+        let Some(model) = earlier.iter().find(|rule| rule.action == self.action) else { return };
+        for &near in model.conditions.iter().filter(|condition| condition.offset != 0) {
+            let far = Condition { offset: near.offset + near.offset.signum(), ..near };
+            let is_crowded_out = self.conditions.iter().any(|own| own.offset == near.offset);
+            let inherited =
+                [Some(near), (is_crowded_out && far.offset.unsigned_abs() <= reach).then_some(far)]
+                    .into_iter()
+                    .flatten()
+                    .find(|&c| fits(c));
+            self.conditions.extend(inherited);
         }
     }
 

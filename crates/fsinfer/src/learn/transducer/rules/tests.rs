@@ -83,3 +83,11 @@ fn tables_are_read_either_way_round_and_checked() {
     assert!(parse("s,voice\np,-\nb\n").unwrap_err().to_string().contains("line 3"));
     assert!(["", "s,voice\nq,+", "s,voice\np,+\np,-"].into_iter().all(|text| parse(text).is_err()));
 }
+
+#[test]
+fn a_rare_second_context_is_read_as_a_variant_of_the_first() {
+    let mut pairs = pairs(4, 400, "ptkaai", |word| word.replace("ata", "ada").replace("ata", "ada"));
+    pairs.push(("kanta".into(), "kanda".into()));
+    let model = learn(&pairs, false).unwrap();
+    assert_eq!(["panta", "pant", "pinta"].map(|word| model.apply(word).unwrap()), ["panda", "pant", "pinta"]);
+}
