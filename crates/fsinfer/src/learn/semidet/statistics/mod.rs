@@ -82,6 +82,7 @@ pub(super) fn learn(pairs: &Pairs, options: &SdtLearner, control: &Control) -> R
     let total = weight(&pairs.items);
     let may_be_noisy = options.noise * total >= 2.0 || clash.is_some();
     let noises = [may_be_noisy.then_some(options.noise), clash.is_none().then_some(0.0)];
+    let output_symbol = output_entropy(pairs);
     let mut best: Option<Estimate> = None;
     for (lengths, noise) in
         [Lengths::ByState, Lengths::Apart].into_iter().flat_map(|l| noises.map(|n| (l, n)))
@@ -91,7 +92,7 @@ pub(super) fn learn(pairs: &Pairs, options: &SdtLearner, control: &Control) -> R
             test: Test { error: 1.0 - options.confidence, noise },
             lengths,
             input_symbol: (pairs.inputs.alphabet().len() as f64 + 1.0).ln(),
-            output_symbol: (pairs.outputs.alphabet().len() as f64 + 1.0).ln(),
+            output_symbol,
         };
         let max_states = best.as_ref().map_or(usize::MAX, |best| 2 * best.sdt.states().len() + 8);
         let Some(sdt) = attempt(&pairs.items, &setting, max_states.min(options.max_states), control) else {
@@ -115,6 +116,19 @@ pub(super) fn learn(pairs: &Pairs, options: &SdtLearner, control: &Control) -> R
         (None, Some((shorter, longer))) => Err(pairs.clash_error(shorter, longer)),
         (None, None) => Err(too_many_states(options.max_states)),
     }
+}
+
+/// The mean nats of an output's symbols and its end. At any higher price, it would pay to peel sets
+/// off long outputs merely because they code the symbols better.
+fn output_entropy(pairs: &Pairs) -> f64 {
+    let mut uses = vec![0.0; pairs.outputs.alphabet().len()];
+    for item in &pairs.items {
+        item.output.iter().for_each(|symbol| uses[symbol.index()] += item.weight);
+    }
+    uses.push(weight(&pairs.items));
+    let total: f64 = uses.iter().sum();
+    let terms = uses.iter().filter(|&&count| count > 0.0).map(|count| count / total * (total / count).ln());
+    terms.sum::<f64>().max(std::f64::consts::LN_2)
 }
 
 /// The model, with a list of the rows that it does not accept.
