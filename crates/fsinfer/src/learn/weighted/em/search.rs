@@ -1,0 +1,190 @@
+//! Restarts, and the choice of the number of states.
+
+use rayon::prelude::*;
+
+use super::corpus::{Corpus, Labels, Shape};
+use super::kernel::Layout;
+use super::train::{Fit, Plan, train, updates};
+use super::{Em, start};
+use crate::learn::weighted::tally::Tally;
+use crate::learn::weighted::{LADDER, climb, completion, spectral};
+use crate::machine::weighted::{MAX_STATES, Weights};
+use crate::{Control, Error, Result, Sample};
+
+/// The most numbers in one table of parameters, or in the vectors of one shard.
+const MAX_TABLE: usize = 1 << 25;
+/// The work to spend on the restarts of one size, in multiplications.
+const RESTART_WORK: f64 = 6e10;
+/// No larger size is tried once a single run would cost this much.
+const RUN_WORK: f64 = 6e11;
+/// A run makes about this many updates, in at least this many rounds.
+const UPDATES: usize = 600;
+const LEAST_ROUNDS: usize = 12;
+/// A spectral start helps only small machines.
+const MOST_SPECTRAL_STATES: usize = 12;
+
+/// A sample made ready for many runs of EM.
+pub(crate) struct Search<'a> {
+    pub labels: Labels,
+    tally: &'a Tally,
+    /// The examples to train on and to hold out, unless all are trained on.
+    parts: Option<&'a [Tally; 2]>,
+    train: Corpus,
+    held: Option<Corpus>,
+
+    /// The one-state machine.
+    pub base: Weights,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(
+        shape: Shape,
+        sample: &Sample,
+        tally: &'a Tally,
+        parts: Option<&'a [Tally; 2]>,
+        control: &Control,
+    ) -> Result<Self> {
+        let labels = Labels::new(shape, sample, tally)?;
+        let corpus = Corpus::new(&labels, parts.map_or(tally, |parts| &parts[0]));
+        let held = parts.map(|parts| Corpus::new(&labels, &parts[1]));
+        let flat = start::normalised(Weights {
+            initial: vec![1.0],
+            arcs: vec![1.0; labels.edits.len()],
+            stops: vec![1.0],
+        });
+        let rounds = if shape == Shape::Strings {
+            1
+        } else {
+            (200 / updates(&corpus, labels.edits.len())).clamp(6, 40)
+        };
+        let plan = Plan { rounds, from: 0.0, discount: 0.0, hmm: false };
+        let base = train(&flat, &corpus, None, plan, &control.share(0.2)).weights;
+        Ok(Self { labels, tally, parts, train: corpus, held, base })
+    }
+
+    /// The numbers in the largest table that a run with this many states holds.
+    fn table(&self, states: usize) -> usize {
+        let layout = Layout::new(states, self.labels.edits.len());
+        let nodes = self
+            .train
+            .shards
+            .iter()
+            .chain(self.held.iter().flat_map(|held| &held.shards))
+            .map(|shard| shard.nodes);
+        layout.len().max(nodes.max().unwrap_or(0) * layout.width / 8)
+    }
+
+    /// Whether a run with this many states is cheap enough to try unasked.
+    pub fn affords(&self, states: usize) -> bool {
+        states <= MAX_STATES && self.table(states) <= MAX_TABLE / 8 && self.work(states) <= RUN_WORK
+    }
+
+    /// The usual number of rounds in a run.
+    pub fn rounds(&self) -> usize {
+        (UPDATES / updates(&self.train, self.labels.edits.len())).max(LEAST_ROUNDS)
+    }
+
+    /// About how many multiplications one run costs.
+    pub fn work(&self, states: usize) -> f64 {
+        let layout = Layout::new(states, self.labels.edits.len());
+        let renormalising = 20 * layout.len() * updates(&self.train, layout.labels);
+        self.rounds() as f64 * (3 * self.train.arcs * (states + 32) * layout.width + renormalising) as f64
+    }
+
+    fn plan(&self, options: &Em) -> Plan {
+        let discount = if self.labels.shape == Shape::Strings { 0.3 } else { 0.1 };
+        Plan { rounds: options.rounds.unwrap_or(self.rounds()), from: 0.0, discount, hmm: options.hmm }
+    }
+
+    /// Run number `index` with this many states: from a random machine, with `guide` blended in.
+    pub fn run(
+        &self,
+        options: &Em,
+        states: usize,
+        index: usize,
+        guide: Option<&Weights>,
+        control: &Control,
+    ) -> Fit {
+        let noise = start::random(&self.base, states, &mut control.rng((states * 1024 + index) as u64));
+        let start = guide.map(|guide| start::blended(guide, 0.01, &noise)).unwrap_or(noise);
+        train(&start, &self.train, self.held.as_ref(), self.plan(options), control)
+    }
+
+    fn spectral_start(&self, states: usize, control: &Control) -> Option<Weights> {
+        let tally = self.parts.map_or(self.tally, |parts| &parts[0]);
+        let signed = match self.labels.shape {
+            _ if !(2..=MOST_SPECTRAL_STATES).contains(&states) => None,
+            Shape::Strings => spectral::sketch(tally, self.labels.edits.len(), states, control),
+            Shape::Pairs => completion::sketch(tally, &self.labels.edits, states, control),
+            Shape::Nested => None,
+        };
+        start::rotated(&signed?)
+    }
+
+    /// The best of several runs, the first of them from a spectral start.
+    fn restarts(&self, options: &Em, states: usize, control: &Control) -> Fit {
+        let affordable = ((RESTART_WORK / self.work(states)) as usize).clamp(2, 12);
+        let count = options.restarts.unwrap_or(if states == 1 { 1 } else { affordable });
+        let waves = count.div_ceil(rayon::current_num_threads());
+        let run = |index: usize| {
+            let control = control.share(if waves > 1 { 0.5 } else { 1.0 });
+            let guide =
+                (index == 0 && count > 1).then(|| self.spectral_start(states, &control.share(0.3))).flatten();
+            (index == 0 || !control.should_stop())
+                .then(|| (index, self.run(options, states, index, guide.as_ref(), &control)))
+        };
+        let fits = (0..count).into_par_iter().with_max_len(1).filter_map(run);
+        let best = fits.max_by(|a, b| a.1.score.total_cmp(&b.1.score).then(b.0.cmp(&a.0)));
+        best.expect("the first run is never skipped").1
+    }
+
+    /// The best machine of the size that `options` give, or of the size that generalises best.
+    pub fn best(&self, options: &Em, control: &Control) -> Result<Fit> {
+        if let Some(states) = options.states {
+            if self.table(states) > MAX_TABLE {
+                return Err(Error::Limit(format!(
+                    "{states} states need tables of {} numbers for these examples, and at most {MAX_TABLE} fit; lower --states",
+                    self.table(states)
+                )));
+            }
+            return Ok(self.restarts(options, states, control));
+        }
+        let sizes = LADDER.into_iter().filter(|&states| states == 1 || self.affords(states));
+        let margin = self.held.as_ref().map_or(1e-5, |held| 2.0 / held.total);
+        let best = climb(sizes, margin, |states| {
+            control.progress("trying sizes", states as u64, None);
+            let fit = (states == 1 || !control.should_stop())
+                .then(|| self.restarts(options, states, &control.share(0.5)))?;
+            Some((self.loss(&fit), fit))
+        });
+        Ok(best.expect("one state is always tried"))
+    }
+
+    /// The held-out loss; without held-out examples, the training loss and a charge for each parameter.
+    fn loss(&self, fit: &Fit) -> f64 {
+        if self.held.is_some() {
+            return -fit.score;
+        }
+        let total = self.tally.total;
+        let used = start::pruned(&fit.weights, total).all().filter(|&weight| weight > 0.0).count();
+        0.5 * (total + 1.0).ln() * used as f64 / total - fit.score
+    }
+
+    /// The weights of each run after a few more rounds on all the examples, tidied.
+    pub fn finish(&self, runs: &[(&Em, &Fit)], control: &Control) -> Vec<Weights> {
+        let all =
+            self.parts.filter(|_| !control.should_stop()).map(|_| Corpus::new(&self.labels, self.tally));
+        let finish = |&(options, fit): &(&Em, &Fit)| {
+            let plan = Plan { rounds: (fit.curve.len() / 3).max(1), from: 0.7, ..self.plan(options) };
+            let refined = all.as_ref().map(|all| train(&fit.weights, all, None, plan, control).weights);
+            self.tidy(options, refined.as_ref().unwrap_or(&fit.weights))
+        };
+        runs.par_iter().with_max_len(1).map(finish).collect()
+    }
+
+    /// `weights` without the arcs that the examples never use, nor such states unless `options` ask for them.
+    pub fn tidy(&self, options: &Em, weights: &Weights) -> Weights {
+        let pruned = start::pruned(weights, self.tally.total);
+        if options.states.is_some() { pruned } else { start::trimmed(&pruned) }
+    }
+}

@@ -1,0 +1,228 @@
+//! Inside-outside over one chart that all strings share.
+//!
+//! Each distinct substring is a node, computed once. A string that is too long to afford is
+//! replaced by wildcards, so that its length still counts and short strings are not favoured.
+
+use fearless_simd::{Level, dispatch};
+use fsinfer_numeric::dot;
+use rustc_hash::FxHashMap;
+
+use crate::Symbol;
+use crate::learn::weighted::tally::Tally;
+use crate::machine::weighted::Rules;
+use crate::machine::weighted::scaled::{logarithm, power_of_two, rescale};
+use crate::symbols::Strings;
+
+/// The number of splits of all the spans of a string.
+pub(super) fn splits(length: usize) -> f64 {
+    let length = length as f64;
+    (length.powi(3) - length) / 6.0
+}
+
+/// The substrings of some strings. The first nodes are the letters, and then the wildcard.
+#[derive(Debug, Default)]
+pub(super) struct Chart {
+    letters: usize,
+    /// The left and right part of each split of each node. Parts come before the whole.
+    splits: Strings<[u32; 2]>,
+    longer: FxHashMap<(u32, Symbol), u32>,
+    /// The node and the weight of each string.
+    roots: Vec<(usize, f64)>,
+}
+
+impl Chart {
+    /// The chart of every `stride`-th string of up to `longest` symbols, and of the lengths of
+    /// the rest. A length past `longest_counted` counts as the last one within it, if there is one.
+    pub fn new(tally: &Tally, letters: usize, stride: usize, longest: usize, longest_counted: usize) -> Self {
+        let mut chart =
+            Self { letters, splits: vec![[[0; 2]; 0]; letters + 1].into_iter().collect(), ..Self::default() };
+        let (first, exact, counted) = (tally.up_to(0), tally.up_to(longest), tally.up_to(longest_counted));
+        for index in (first..exact).step_by(stride) {
+            let weight = tally.weights[index..exact.min(index + stride)].iter().sum();
+            let prefixes = chart.insert(&tally.inputs[index]);
+            chart.roots.push((prefixes[prefixes.len() - 1] as usize, weight));
+        }
+        if counted > exact {
+            let prefixes = chart.insert(&vec![Symbol::new(letters); tally.size(counted - 1)]);
+            let length = |index: usize| tally.size(index.min(counted - 1));
+            for same in Vec::from_iter(exact..tally.len()).chunk_by(|&a, &b| length(a) == length(b)) {
+                let weight = same.iter().map(|&index| tally.weights[index]).sum();
+                chart.roots.push((prefixes[length(same[0]) - 1] as usize, weight));
+            }
+        }
+        chart
+    }
+
+    /// Adds the substrings of `string`, and returns the nodes of its prefixes.
+    fn insert(&mut self, string: &[Symbol]) -> Vec<u32> {
+        // `from[start][length - 1]` is the node of a span.
+        let mut from: Vec<Vec<u32>> = string.iter().map(|symbol| vec![symbol.0]).collect();
+        for (start, last) in
+            (1..string.len()).flat_map(|last| (0..last).rev().map(move |start| (start, last)))
+        {
+            let node =
+                *self.longer.entry((from[start][last - start - 1], string[last])).or_insert_with(|| {
+                    let parts =
+                        (start..last).map(|cut| [from[start][cut - start], from[cut + 1][last - cut - 1]]);
+                    self.splits.push_with(|splits| splits.extend(parts));
+                    self.splits.len() as u32 - 1
+                });
+            from[start].push(node);
+        }
+        from.swap_remove(0)
+    }
+
+    /// About how many multiplications one round costs.
+    pub fn work(&self, states: usize) -> f64 {
+        let width = states.next_power_of_two().max(4);
+        (4 * states * width * (self.splits.items().len() + self.splits.len() * states)
+            + 100 * self.splits.items().len()) as f64
+    }
+
+    /// The mean log-likelihood under `rules`, and the expected count of each rule.
+    pub fn expect(&self, rules: &Rules) -> (f64, Rules) {
+        match rules.states() {
+            ..=4 => dispatch!(Level::new(), _simd => self.inside_outside::<4>(rules)),
+            5..=8 => dispatch!(Level::new(), _simd => self.inside_outside::<8>(rules)),
+            9..=16 => dispatch!(Level::new(), _simd => self.inside_outside::<16>(rules)),
+            _ => dispatch!(Level::new(), _simd => self.inside_outside::<32>(rules)),
+        }
+    }
+
+    /// [`expect`](Self::expect), with vectors padded to `D`. The outside pass is the gradient.
+    #[inline(always)]
+    fn inside_outside<const D: usize>(&self, rules: &Rules) -> (f64, Rules) {
+        let (states, nodes) = (rules.states(), self.splits.len());
+        let (start, binary) = (padded::<D>(&rules.start, states)[0], padded::<D>(&rules.binary, states));
+        let mut inside = padded::<D>(&rules.letters, states);
+        inside.push(std::array::from_fn(|state| inside.iter().map(|letter| letter[state]).sum()));
+        let mut exponents = vec![0; nodes];
+        for node in self.letters + 1..nodes {
+            let (pairs, top) = self.pairs(node, &inside, &exponents);
+            let mut vector = [0.0; D];
+            for left in 0..states {
+                for right in 0..states {
+                    add_scaled(&mut vector, pairs[left][right], &binary[left * states + right]);
+                }
+            }
+            exponents[node] = rescale(&mut vector, top);
+            inside.push(vector);
+        }
+
+        let (mut outside, mut starts, mut log_likelihood) = (vec![[0.0; D]; nodes], [0.0; D], 0.0);
+        for &(node, weight) in &self.roots {
+            let probability = dot(&start, &inside[node]).max(1e-200);
+            log_likelihood += weight * logarithm(probability, exponents[node]).max(-1e9);
+            add_scaled(&mut outside[node], weight / probability, &start);
+            add_scaled(&mut starts, weight / probability, &inside[node]);
+        }
+        let mut slopes = vec![[0.0; D]; binary.len()];
+        for node in (self.letters + 1..nodes).rev() {
+            let (pairs, top) = self.pairs(node, &inside, &exponents);
+            let (mut above, mut below) = ([0.0; D], [[0.0; D]; D]);
+            add_scaled(&mut above, power_of_two((top - exponents[node]).min(1000)), &outside[node]);
+            for left in 0..states {
+                for right in 0..states {
+                    add_scaled(&mut slopes[left * states + right], pairs[left][right], &above);
+                    below[left][right] = dot(&binary[left * states + right], &above);
+                }
+            }
+            for &[left, right] in &self.splits[node] {
+                let (left, right) = (left as usize, right as usize);
+                let (factor, mut sum) = (power_of_two(exponents[left] + exponents[right] - top), [0.0; D]);
+                for state in 0..D {
+                    outside[left][state] += factor * dot(&below[state], &inside[right]);
+                    add_scaled(&mut sum, inside[left][state], &below[state]);
+                }
+                add_scaled(&mut outside[right], factor, &sum);
+            }
+        }
+        let wildcard = outside[self.letters];
+        outside[..self.letters].iter_mut().for_each(|letter| add_scaled(letter, 1.0, &wildcard));
+        let counts = |weights: &[f64], slopes: &[[f64; D]]| {
+            weights
+                .iter()
+                .zip(slopes.iter().flat_map(|row| &row[..states]))
+                .map(|(weight, slope)| weight * slope)
+                .collect()
+        };
+        let counts = Rules {
+            start: counts(&rules.start, &[starts]),
+            letters: counts(&rules.letters, &outside),
+            binary: counts(&rules.binary, &slopes),
+        };
+        (log_likelihood / self.weight().max(f64::MIN_POSITIVE), counts)
+    }
+
+    /// The sum over the splits of `node` of the outer product of their parts, and its exponent.
+    #[inline(always)]
+    fn pairs<const D: usize>(
+        &self,
+        node: usize,
+        inside: &[[f64; D]],
+        exponents: &[i32],
+    ) -> ([[f64; D]; D], i32) {
+        let exponent = |parts: &[u32; 2]| exponents[parts[0] as usize] + exponents[parts[1] as usize];
+        let top = self.splits[node].iter().map(exponent).max().unwrap_or(0);
+        let mut pairs = [[0.0; D]; D];
+        for parts in &self.splits[node] {
+            let factor = power_of_two(exponent(parts) - top);
+            let (left, right) = (&inside[parts[0] as usize], &inside[parts[1] as usize]);
+            for state in 0..D {
+                add_scaled(&mut pairs[state], factor * left[state], right);
+            }
+        }
+        (pairs, top)
+    }
+
+    /// The weight of its strings.
+    pub fn weight(&self) -> f64 {
+        self.roots.iter().map(|root| root.1).sum()
+    }
+}
+
+fn padded<const D: usize>(values: &[f64], states: usize) -> Vec<[f64; D]> {
+    values
+        .chunks_exact(states)
+        .map(|row| std::array::from_fn(|at| row.get(at).copied().unwrap_or(0.0)))
+        .collect()
+}
+
+#[inline(always)]
+fn add_scaled<const D: usize>(total: &mut [f64; D], factor: f64, term: &[f64; D]) {
+    for at in 0..D {
+        total[at] += factor * term[at];
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::learn::weighted::grammar::inside_outside::random;
+    use crate::machine::Example;
+    use crate::machine::weighted::Grammar;
+    use crate::symbols::Split;
+    use crate::{Control, Machine, Sample};
+
+    #[test]
+    fn counts_match_finite_differences_and_wildcards_sum_over_letters() {
+        let tally = Tally::of(&Sample::from_strings(&["a", "ab", "ab", "aba", "abab"], Split::Chars));
+        let slow = |rules: &Rules| {
+            let grammar = Grammar::new(rules.clone(), 0.0);
+            let score = |string: &[Symbol]| grammar.score(&Example::string(string));
+            let any_four: f64 =
+                (0..16).map(|bits| score(&[0, 1, 2, 3].map(|at| Symbol(bits >> at & 1))).exp()).sum();
+            (0..3).map(|index| tally.weights[index] * score(&tally.inputs[index])).sum::<f64>()
+                + any_four.ln()
+        };
+        for states in [1, 3, 5] {
+            let mut rules = random(states, 2, 0, &mut Control::default().rng(0));
+            let ((mean, counts), before) = (Chart::new(&tally, 2, 1, 3, 9).expect(&rules), slow(&rules));
+            assert!((5.0 * mean - before).abs() < 1e-9);
+            let all = rules.start.iter_mut().chain(&mut rules.letters).chain(&mut rules.binary);
+            all.step_by(2).for_each(|weight| *weight *= 1.0 + 1e-7);
+            let expected: f64 = counts.all().step_by(2).sum();
+            assert!(((slow(&rules) - before) / 1e-7 - expected).abs() < 1e-4);
+        }
+    }
+}
