@@ -240,11 +240,13 @@ impl Explorer<'_> {
         }
     }
 
-    /// Repeats the best kind of run for the mixture to average, while it is ahead of `mdl`.
+    /// Repeats the best kind of run for the mixture to average, while it is ahead of `mdl`. Runs
+    /// from the machine of `mdl` all end alike.
     fn repeat(&mut self, field: &mut Field) {
         while field.lead() > 0.0
             && let Some(run) = field.best(Em::NAME).and_then(|best| best.run.as_ref())
             && let (states, start) = (run.fit.weights.states(), run.start)
+            && start != Start::Dfa
             && self.try_pair(field, states, [start; 2])
         {}
     }
@@ -263,7 +265,7 @@ impl Explorer<'_> {
         let runs = starts.into_par_iter().enumerate().filter_map(|(index, start)| {
             let options = Em {
                 hmm: start == Start::Hmm,
-                rounds: Some(stretch * self.search.rounds()),
+                rounds: Some(stretch * self.search.rounds(states)),
                 ..Em::default()
             };
             let graph =

@@ -36,7 +36,7 @@ pub struct Em {
     /// By default 2 to 12, as their cost allows.
     #[schemars(range(min = 1, max = 1000))]
     pub restarts: Option<usize>,
-    /// The most passes over the examples in one run. By default 12 to 600, fewer for more examples.
+    /// The most passes over the examples in one run. By default at least 12, and fewer for more examples.
     #[schemars(range(min = 1, max = 1_000_000))]
     pub rounds: Option<usize>,
     /// Learn a hidden Markov model: the next state does not depend on the symbol.

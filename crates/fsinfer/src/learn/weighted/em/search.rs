@@ -57,7 +57,7 @@ impl<'a> Search<'a> {
         } else {
             (200 / updates(&corpus, labels.edits.len())).clamp(6, 40)
         };
-        let plan = Plan { rounds, from: 0.0, discount: 0.0, hmm: false };
+        let plan = Plan { rounds, from: 0.0, rate: 0.6, prior: 0.02, discount: 0.0, hmm: false };
         let base = train(&flat, &corpus, None, plan, &control.share(0.2)).weights;
         Ok(Self { labels, tally, parts, train: corpus, held, base })
     }
@@ -79,21 +79,36 @@ impl<'a> Search<'a> {
         states <= MAX_STATES && self.table(states) <= MAX_TABLE / 8 && self.work(states) <= RUN_WORK
     }
 
+    /// Whether a machine has so few parameters that it bears noisy updates. Its likelihood is often
+    /// flat, so it also needs more of them.
+    fn is_small(&self, states: usize) -> bool {
+        (2..=8).contains(&states) && self.labels.edits.len() <= 64
+    }
+
     /// The usual number of rounds in a run.
-    pub fn rounds(&self) -> usize {
-        (UPDATES / updates(&self.train, self.labels.edits.len())).max(LEAST_ROUNDS)
+    pub fn rounds(&self, states: usize) -> usize {
+        let updates = updates(&self.train, self.labels.edits.len());
+        let stretch = if updates > 1 && self.is_small(states) { 4 } else { 1 };
+        (stretch * UPDATES / updates).max(LEAST_ROUNDS)
     }
 
     /// About how many multiplications one run costs.
     pub fn work(&self, states: usize) -> f64 {
         let layout = Layout::new(states, self.labels.edits.len());
         let renormalising = 20 * layout.len() * updates(&self.train, layout.labels);
-        self.rounds() as f64 * (3 * self.train.arcs * (states + 32) * layout.width + renormalising) as f64
+        self.rounds(states) as f64
+            * (3 * self.train.arcs * (states + 32) * layout.width + renormalising) as f64
     }
 
-    fn plan(&self, options: &Em) -> Plan {
-        let discount = if self.labels.shape == Shape::Strings { 0.3 } else { 0.1 };
-        Plan { rounds: options.rounds.unwrap_or(self.rounds()), from: 0.0, discount, hmm: options.hmm }
+    fn plan(&self, options: &Em, states: usize) -> Plan {
+        Plan {
+            rounds: options.rounds.unwrap_or(self.rounds(states)),
+            from: 0.0,
+            rate: if options.hmm || self.is_small(states) { 0.9 } else { 0.6 },
+            prior: if self.is_small(states) { 0.001 } else { 0.02 },
+            discount: if self.labels.shape == Shape::Strings { 0.3 } else { 0.1 },
+            hmm: options.hmm,
+        }
     }
 
     /// Run number `index` with this many states: from a random machine, with `guide` blended in.
@@ -107,7 +122,7 @@ impl<'a> Search<'a> {
     ) -> Fit {
         let noise = start::random(&self.base, states, &mut control.rng((states * 1024 + index) as u64));
         let start = guide.map(|guide| start::blended(guide, 0.01, &noise)).unwrap_or(noise);
-        train(&start, &self.train, self.held.as_ref(), self.plan(options), control)
+        train(&start, &self.train, self.held.as_ref(), self.plan(options, states), control)
     }
 
     fn spectral_start(&self, states: usize, control: &Control) -> Option<Weights> {
@@ -123,7 +138,8 @@ impl<'a> Search<'a> {
 
     /// The best of several runs, the first of them from a spectral start.
     fn restarts(&self, options: &Em, states: usize, control: &Control) -> Fit {
-        let affordable = ((RESTART_WORK / self.work(states)) as usize).clamp(2, 12);
+        let affordable = ((RESTART_WORK / self.work(states)) as usize)
+            .clamp(if self.is_small(states) { 4 } else { 2 }, 12);
         let count = options.restarts.unwrap_or(if states == 1 { 1 } else { affordable });
         let waves = count.div_ceil(rayon::current_num_threads());
         let run = |index: usize| {
@@ -175,7 +191,10 @@ impl<'a> Search<'a> {
         let all =
             self.parts.filter(|_| !control.should_stop()).map(|_| Corpus::new(&self.labels, self.tally));
         let finish = |&(options, fit): &(&Em, &Fit)| {
-            let plan = Plan { rounds: (fit.curve.len() / 3).max(1), from: 0.7, ..self.plan(options) };
+            let states = fit.weights.states();
+            let from = if self.is_small(states) { 0.3 } else { 0.7 };
+            let rounds = ((1.0 - from) * fit.curve.len() as f64).ceil().max(1.0) as usize;
+            let plan = Plan { rounds, from, ..self.plan(options, states) };
             let refined = all.as_ref().map(|all| train(&fit.weights, all, None, plan, control).weights);
             self.tidy(options, refined.as_ref().unwrap_or(&fit.weights))
         };

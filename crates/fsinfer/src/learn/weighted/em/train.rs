@@ -15,11 +15,6 @@ use crate::machine::weighted::Weights;
 const FLOOR: f32 = 1e-10;
 /// Partial sums over shards. Their number is fixed, so that threads do not change the result.
 const LANES: usize = 8;
-/// The rate of the first updates. A hidden Markov model has fewer parameters, so it bears more noise.
-const RATE: f64 = 0.6;
-const HMM_RATE: f64 = 0.9;
-/// The prior counts of the first updates, as a share of the real ones.
-const PRIOR: f64 = 0.02;
 /// The rate falls from this much of the run onwards, and plain EM takes over at the second.
 const COOLING: [f64; 2] = [0.5, 0.92];
 
@@ -30,6 +25,10 @@ pub(crate) struct Plan {
     pub rounds: usize,
     /// Where in the schedule to begin: 0 for a fresh start, near 1 to refine.
     pub from: f64,
+    /// The rate of the first updates.
+    pub rate: f64,
+    /// The prior counts of the first updates, as a share of the real ones.
+    pub prior: f64,
     /// About this much is taken from every expected count, which drives rare arcs to zero.
     pub discount: f32,
     /// Whether the next state is independent of the label, as in a hidden Markov model.
@@ -78,8 +77,7 @@ pub(crate) fn train(
     let (shards, allowed) = (&corpus.shards, control.time_left());
     let batch = batch(corpus, start.matrices().len());
     let mut best = Fit { weights: start.clone(), curve: Vec::new(), score: f64::NEG_INFINITY };
-    let fastest = if plan.hmm { HMM_RATE } else { RATE };
-    let prior = PRIOR * f64::from(sum(&trainer.counts)) / start.arcs.len().max(1) as f64;
+    let prior = plan.prior * f64::from(sum(&trainer.counts)) / start.arcs.len().max(1) as f64;
     let (mut progress, mut stale) = (plan.from, 0);
     let step = (1.0 - plan.from) / plan.rounds as f64;
     while progress < 1.0 - step / 2.0 {
@@ -87,7 +85,7 @@ pub(crate) fn train(
         let is_plain = batch >= shards.len() || progress + step > COOLING[1];
         let batch = if is_plain { shards.len() } else { batch };
         let slowest = batch as f64 / shards.len() as f64;
-        let rate = if is_plain { 1.0 } else { fastest * slowest.powf(cooled) };
+        let rate = if is_plain { 1.0 } else { plan.rate * slowest.powf(cooled) };
         let update = Update {
             rate: rate as f32,
             prior: if is_plain { 0.0 } else { (prior * (1.0 - cooled).powi(3)) as f32 },
