@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use crate::evaluate::hold_out;
 use crate::learn::acceptor::{Beam, Effort, Exact, Found, contradicted, list_suspects, majority_rows};
-use crate::sample::Classes;
+use crate::sample::{Class, Classes};
 use crate::{Control, Error, Learner, Model, Result, Sample, catalog};
 
 /// The most distinct strings of a sample that is too small to split.
@@ -42,7 +42,7 @@ pub(super) fn learn(sample: &Sample, control: &Control) -> Result<Model> {
     Ok(model)
 }
 
-fn classes(sample: &Sample) -> &[crate::sample::Class] {
+fn classes(sample: &Sample) -> &[Class] {
     sample.labels.as_ref().map_or(&[], |labels| &labels.of)
 }
 
@@ -186,7 +186,9 @@ fn race(sample: &Sample, distinct: &Sample, control: &Control) -> Result<(Model,
         merged.deepen(distinct, &control.share(if challenger.is_some() { 0.85 } else { 1.0 }))?;
         challenger = challenger.filter(|_| merged.is_noisy() || !merged.strict.explains);
     }
-    let Some((method, accuracy)) = challenger else { return Ok(merged.finish()) };
+    let Some((method, accuracy)) = challenger.filter(|_| !control.should_stop()) else {
+        return Ok(merged.finish());
+    };
     let mut model = match by_name(method, sample, control) {
         Err(Error::Stopped) => return Ok(merged.finish()),
         model => model?,

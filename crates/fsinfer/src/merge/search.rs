@@ -11,6 +11,9 @@ use crate::{Control, Rng, StateId};
 
 /// The rebuildings tried side by side. It is fixed, so that the number of threads changes nothing.
 const BATCH: u64 = 4;
+/// The most points of a course, and the most points times nodes.
+const COURSE_POINTS: usize = 60;
+const COURSE_WORK: usize = 500_000;
 
 /// The length of a code for a machine, and for the sample given the machine.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -129,8 +132,6 @@ pub(crate) struct Search<'a, R: Coded> {
     mergers: Vec<Merger<R>>,
     control: &'a Control,
     best: Solution,
-    /// The code of each machine that was the best in its time.
-    pub history: Vec<Bits>,
     /// The work done, which no number of threads changes.
     pub work: u64,
     rebuilt: u64,
@@ -143,8 +144,8 @@ impl<'a, R: Coded> Search<'a, R> {
         merger.finish_greedily(&mut moves, budget, control);
         let best = merger.solution(moves);
         merger.rewind(start);
-        let (work, history) = (merger.work(), vec![best.bits]);
-        Self { mergers: vec![merger], control, best, history, work, rebuilt: 0 }
+        let work = merger.work();
+        Self { mergers: vec![merger], control, best, work, rebuilt: 0 }
     }
 
     /// The code of the best machine so far.
@@ -159,9 +160,6 @@ impl<'a, R: Coded> Search<'a, R> {
 
     fn offer(&mut self, solution: Solution) -> bool {
         let saved = self.best.bits.total() - solution.bits.total();
-        if saved > 1e-6 {
-            self.history.push(solution.bits);
-        }
         // An equally good machine is a fresh place to rebuild from.
         if saved >= 0.0 {
             self.best = solution;
@@ -245,6 +243,21 @@ impl<'a, R: Coded> Search<'a, R> {
             self.beam(width, usize::MAX, budget);
             self.rebuild(width as u64 * 2, budget);
         }
+    }
+
+    /// The code on the way from the prefix tree to the best machine, whose own code comes last.
+    /// A larger tree gives fewer points, because each takes a pass over it.
+    pub fn course(&mut self) -> Vec<Bits> {
+        let (merger, moves) = (&mut self.mergers[0], &self.best.moves);
+        let points = (COURSE_WORK / merger.shape().red.len()).min(COURSE_POINTS);
+        let (start, mut course) = (merger.mark(), Vec::new());
+        for stretch in moves.chunks(moves.len().div_ceil(points.max(1)).max(1)).take(points) {
+            course.push(merger.solution(Vec::new()).bits);
+            stretch.iter().for_each(|&(blue, action)| _ = merger.apply(blue, action));
+        }
+        merger.rewind(start);
+        course.push(self.best.bits);
+        course
     }
 
     /// The best machine, and the moves that made it.

@@ -132,7 +132,7 @@ impl Beam {
                 false
             }
         };
-        let (bits, history) = (search.bits(), std::mem::take(&mut search.history));
+        let (bits, history) = (search.bits(), search.course());
         let (merger, moves) = search.finish();
         let mut model = labelled::model(sample, &merger, &moves, class);
         let explains = chance.is_explained_by(bits);

@@ -203,8 +203,7 @@ pub(super) fn record_moves<R: Rule>(model: &mut Model, merger: &Merger<R>, moves
 
 /// Records the last of `history` as the model's code length, and all of it for the report.
 pub(super) fn record_bits(model: &mut Model, history: &[Bits]) {
-    let recent = &history[history.len().saturating_sub(HISTORY)..];
-    let pairs: Vec<[f64; 2]> = recent.iter().map(|bits| [bits.machine, bits.data]).collect();
+    let pairs: Vec<[f64; 2]> = history.iter().map(|bits| [bits.machine, bits.data]).collect();
     if let Some(&[machine, data]) = pairs.last() {
         model.fact("machine_bits", machine);
         model.fact("data_bits", data);

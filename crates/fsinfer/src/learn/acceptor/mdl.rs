@@ -68,7 +68,7 @@ impl Mdl {
         let mut search = Search::new(tree.merger(&costs, rule), u64::MAX, control);
         search.improve(self.width, self.width as u64 * WORK_PER_WIDTH);
 
-        let (bits, history) = (search.bits(), search.history.clone());
+        let (bits, history) = (search.bits(), search.course());
         let (merger, moves) = search.finish();
         let mut model = if sample.labels.is_some() {
             labelled::model(sample, &merger, &moves, |state| state.label.class())
