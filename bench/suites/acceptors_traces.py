@@ -40,7 +40,7 @@ def mealy(bench: Bench) -> Table:
         ["Target", "States", "Learned", "Accuracy", "From half", "CPU s", "MB"]
         + ["AALpy: learned", "Accuracy", "CPU s", "MB"] * has_peer,
         f"From {count:,} walks drawn by `fsinfer sample`, and from half of them. Accuracy is the "
-        "share of 2,000 other walks with every output right."
+        "share of the distinct walks among 2,000 others with every output right."
         + " AALpy is not installed."
         * (not has_peer),
     )
@@ -48,7 +48,8 @@ def mealy(bench: Bench) -> Table:
     for target in targets[:: 4 if bench.quick else 1]:
         bench.fsinfer("import", target, "-o", "target.fsm")
         walks = sampled_walks(bench, count, 1)
-        test = write_walks(bench, "test.tsv", sampled_walks(bench, 2000, 2))
+        others = {tuple(walk[0]): walk for walk in sampled_walks(bench, 2000, 2)}
+        test = write_walks(bench, "test.tsv", list(others.values()))
         accuracies = []
         for part in (walks[: count // 2], walks):
             train = write_walks(bench, "train.tsv", part)

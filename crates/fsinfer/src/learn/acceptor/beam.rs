@@ -115,13 +115,14 @@ impl Beam {
         effort: Effort,
         control: &Control,
     ) -> Found {
+        // Past two symbols, arcs are looked up in lists, which makes a step about this much slower.
+        let usual = chance.budget() / if sample.inputs.alphabet().len() > 2 { 4 } else { 1 };
         let (first, budget) = match effort {
-            Effort::Glance => (
-                MOST_WORK as u64 / 10 + 20 * sample.inputs.strings.items().len() as u64,
-                chance.budget() / 20,
-            ),
+            Effort::Glance => {
+                (MOST_WORK as u64 / 10 + 20 * sample.inputs.strings.items().len() as u64, usual / 20)
+            }
             Effort::Full if control.time_left().is_some() => (u64::MAX, u64::MAX),
-            Effort::Full => (u64::MAX, chance.budget()),
+            Effort::Full => (u64::MAX, usual),
         };
         let mut search = Search::new(merger, first, control);
         let is_settled = match self.width {
