@@ -15,6 +15,8 @@ use crate::{Control, Error, Learner, Model, Result, Sample, catalog};
 const TINY: usize = 50;
 /// The work spent on proving a tiny sample's machine minimal.
 const TINY_WORK: u64 = 20_000_000;
+/// The length from which a string is too long to show the start of a machine by itself.
+const SHORT: usize = 10;
 /// The share of wrong labels that is assumed at first.
 const NOISE: f64 = 0.08;
 /// The bits that calling labels wrong must save.
@@ -173,14 +175,17 @@ impl Trial {
 /// Chooses among all methods. `sample` keeps its repeats, and `distinct` does not.
 fn race(sample: &Sample, distinct: &Sample, control: &Control) -> Result<(Model, String)> {
     let mut merged = Merged::glance(distinct, &control.share(0.25))?;
-    if merged.best().is_dwarfing && !merged.is_noisy() || control.should_stop() {
+    // Without short strings, a machine can fit every label and yet be wrong one edit away from them.
+    let has_short = distinct.inputs.strings.iter().any(|string| string.len() < SHORT);
+    if has_short && merged.best().is_dwarfing && !merged.is_noisy() || control.should_stop() {
         return Ok(merged.finish());
     }
     let trial = Trial::new(sample, control);
     let mut challenger = trial.challenger(&control.share(0.4))?;
-    if let Some((_, accuracy)) = challenger.filter(|best| best.1 < 1.0 && merged.best().explains) {
-        let rival = Merged::glance(&trial.train, &control.share(0.25))?;
-        challenger = challenger.filter(|_| accuracy > trial.accuracy(&rival.best().model));
+    if let Some((method, accuracy)) = challenger.filter(|_| merged.best().explains) {
+        let rival = trial.accuracy(&Merged::glance(&trial.train, &control.share(0.25))?.best().model);
+        let wins_ties = method == "patterns" && !has_short;
+        challenger = challenger.filter(|_| accuracy > rival || wins_ties && accuracy == rival);
     }
     if challenger.is_none_or(|best| best.1 < CONVINCING) {
         merged.deepen(distinct, &control.share(if challenger.is_some() { 0.85 } else { 1.0 }))?;
