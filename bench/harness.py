@@ -36,6 +36,7 @@ class Table:
     title: str
     columns: Sequence[str]
     note: str = ""
+    plot: Sequence[str] = ()  # the columns to draw as bars
     rows: list[Sequence[Word]] = field(default_factory=list)
 
     def add(self, *cells: Word) -> None:
@@ -43,11 +44,12 @@ class Table:
         self.rows.append(cells)
         print(f"  {self.title}:", *map(_cell, cells), sep="  ", file=sys.stderr, flush=True)
 
-    def markdown(self) -> str:
-        """The table as a section of a page."""
+    def markdown(self, picture: str = "") -> str:
+        """The table as a section of a page, with a link to its `picture` if it has one."""
         lines = [self.columns, ["---"] * len(self.columns), *self.rows]
         table = "\n".join("| " + " | ".join(map(_cell, line)) + " |" for line in lines)
-        return "\n\n".join(part for part in (f"## {self.title}", self.note, table) if part)
+        parts = (f"## {self.title}", self.note, table, picture and f"![{self.title}]({picture})")
+        return "\n\n".join(part for part in parts if part)
 
 
 def _cell(value: Word) -> str:

@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 from harness import Bench
+from plot import bars
 
 ROOT = Path(__file__).resolve().parent.parent
 SUITES = sorted(path.stem for path in (ROOT / "bench" / "suites").glob("[!_]*.py"))
@@ -39,13 +40,19 @@ def arguments() -> argparse.Namespace:
     return options
 
 
-def page(name: str, bench: Bench) -> str:
-    """Run one suite, and return its page."""
+def pages(name: str, bench: Bench) -> dict[str, str]:
+    """Run one suite, and return the text of its page and its plots, by file name."""
     suite = importlib.import_module(f"suites.{name}")
-    tables = [table.markdown() for table in suite.run(bench)]
+    files, tables = {}, []
+    for number, table in enumerate(suite.run(bench), 1):
+        picture = f"{name}-{number}.svg" if table.plot else ""
+        tables.append(table.markdown(picture))
+        if picture:
+            files[picture] = bars(table)
     command = f"bench/run SHARED {name}{' --quick' * bench.quick}"
     made = f"Written by `{command}` on {os.cpu_count()} {platform.machine()} cores."
-    return "\n\n".join([f"# {(suite.__doc__ or name).strip()}", made, *tables]) + "\n"
+    page = "\n\n".join([f"# {(suite.__doc__ or name).strip()}", made, *tables]) + "\n"
+    return {f"{name}.md": page, **files}
 
 
 def main() -> None:
@@ -62,12 +69,13 @@ def main() -> None:
                 options.flexfringe,
                 options.pautomac,
             )
-            text = page(name, bench)
-        print(text)
+            files = pages(name, bench)
+        print(files[f"{name}.md"])
         if options.write:
             folder = ROOT / "docs" / "benchmarks"
             folder.mkdir(exist_ok=True)
-            (folder / f"{name}.md").write_text(text, encoding="utf-8")
+            for file, text in files.items():
+                (folder / file).write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 use fsinfer::{Control, Model, catalog, choose};
 
 use crate::exercise::exercise;
-use crate::{MODELS, answers, learn, rows, sample};
+use crate::{MODELS, answers, learn, options, rows, sample};
 
 #[test]
 fn a_saved_model_answers_as_before() {
@@ -61,7 +61,7 @@ fn one_or_two_examples_give_a_model_or_an_error() {
         let rows = rows(*kind);
         for rows in [&rows[..1], &rows[3..4], &rows[6..8]] {
             let sample = sample(rows, *kind);
-            let learned = [method.learn(&Default::default(), &sample, &Control::default())];
+            let learned = [method.learn(&options(method), &sample, &Control::default())];
             for model in learned.iter().flatten() {
                 exercise(
                     &Model::from_bytes(&model.to_bytes())
@@ -81,7 +81,7 @@ fn a_cancelled_run_gives_a_whole_model_or_none() {
     for (method, kind, model) in MODELS.iter() {
         let control = Control::default();
         control.cancel();
-        match method.learn(&Default::default(), &sample(&rows(*kind), *kind), &control) {
+        match method.learn(&options(method), &sample(&rows(*kind), *kind), &control) {
             Ok(early) if early.record.stopped_early => {
                 exercise(&Model::from_bytes(&early.to_bytes()).unwrap())
             }

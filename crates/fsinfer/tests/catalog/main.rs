@@ -10,6 +10,7 @@ use fsinfer::catalog::{self, Method};
 use fsinfer::sample::DataKind;
 use fsinfer::sample::read::{Document, ReadOptions, read};
 use fsinfer::{Control, Model, Sample};
+use serde_json::{Map, Value};
 
 /// Every string over {a, b} of at most `longest` letters.
 fn strings(longest: usize) -> impl Iterator<Item = String> {
@@ -37,8 +38,14 @@ fn sample(rows: &[String], kind: DataKind) -> Sample {
     read(&[Document::new("data", rows.join("\n"))], &options).unwrap().sample
 }
 
+/// The defaults, but for networks narrow enough to flip every byte of.
+fn options(method: &Method) -> Map<String, Value> {
+    let narrow = [("width", 16), ("networks", 1)].map(|(name, value)| (name.to_owned(), value.into()));
+    narrow.into_iter().filter(|_| method.name == "pair-ensemble").collect()
+}
+
 fn learn(method: &Method, sample: &Sample) -> Model {
-    let learned = method.learn(&Default::default(), sample, &Control::default());
+    let learned = method.learn(&options(method), sample, &Control::default());
     learned.unwrap_or_else(|error| panic!("{} on {}: {error}", method.name, sample.kind()))
 }
 
