@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harness import Bench, Table, Word
+
 from suites.scaling import labelled, rewritten, spoken, traces
 
 COMMANDS = [

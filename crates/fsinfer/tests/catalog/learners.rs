@@ -3,7 +3,7 @@
 use fsinfer::{Control, Model, catalog, choose};
 
 use crate::exercise::exercise;
-use crate::{MODELS, answers, learn, options, rows, sample};
+use crate::{KINDS, MODELS, answers, learn, options, rows, sample};
 
 #[test]
 fn a_saved_model_answers_as_before() {
@@ -57,21 +57,17 @@ fn the_order_of_examples_never_matters() {
 
 #[test]
 fn one_or_two_examples_give_a_model_or_an_error() {
-    for (method, kind, _) in MODELS.iter() {
-        let rows = rows(*kind);
+    for kind in KINDS {
+        let rows = rows(kind);
         for rows in [&rows[..1], &rows[3..4], &rows[6..8]] {
-            let sample = sample(rows, *kind);
-            let learned = [method.learn(&options(method), &sample, &Control::default())];
-            for model in learned.iter().flatten() {
-                exercise(
-                    &Model::from_bytes(&model.to_bytes())
-                        .unwrap_or_else(|error| panic!("{}: {error}", method.name)),
-                );
+            let (sample, control) = (sample(rows, kind), Control::default());
+            let named = catalog::methods()
+                .filter_map(|method| method.learn(&options(method), &sample, &control).ok());
+            let chosen = choose::learn(&sample, &control).unwrap_or_else(|error| panic!("{rows:?}: {error}"));
+            for model in named.chain([chosen]) {
+                let loaded = Model::from_bytes(&model.to_bytes());
+                exercise(&loaded.unwrap_or_else(|error| panic!("{}: {error}", model.record.method)));
             }
-            exercise(
-                &choose::learn(&sample, &Control::default())
-                    .unwrap_or_else(|error| panic!("{rows:?}: {error}")),
-            );
         }
     }
 }

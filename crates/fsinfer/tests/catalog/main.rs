@@ -12,6 +12,9 @@ use fsinfer::sample::read::{Document, ReadOptions, read};
 use fsinfer::{Control, Model, Sample};
 use serde_json::{Map, Value};
 
+const KINDS: [DataKind; 4] =
+    [DataKind::Labelled, DataKind::Unlabelled, DataKind::Pairs, DataKind::Conditioned];
+
 /// Every string over {a, b} of at most `longest` letters.
 fn strings(longest: usize) -> impl Iterator<Item = String> {
     (1..2u32 << longest).map(|code| format!("{code:b}")[1..].replace('0', "a").replace('1', "b"))

@@ -143,6 +143,10 @@ fn stands_out(row: &Cells, below: &[Cells], hints: Hints) -> bool {
 
 /// Whether `cell` is made of symbols that `column` never uses, unlike every cell of the column.
 fn is_alien(cell: &str, column: &[&str]) -> bool {
+    let first_token = cell.split(' ').next();
+    if column.iter().flat_map(|text| text.split(' ')).any(|token| Some(token) == first_token) {
+        return false;
+    }
     let split = splits::recognise(column.iter().copied(), None);
     let symbols = |text: &str| {
         let mut names = Vec::new();
@@ -159,7 +163,7 @@ fn is_alien(cell: &str, column: &[&str]) -> bool {
     let longest = |text: &str| symbols(text).iter().map(|name| name.chars().count()).max().unwrap_or(0);
     let stands_alone = column.len() >= 8 && column.iter().all(|text| novelty(text) < 0.5);
     match split {
-        Split::Chars => novelty(cell) > 0.6 && stands_alone && !column.contains(&cell),
+        Split::Chars => novelty(cell) > 0.6 && stands_alone,
         _ => {
             let longest_below = column.iter().map(|text| longest(text)).max().unwrap_or(0);
             let unlike_symbols = longest(cell) > longest_below && (stands_alone || longest_below <= 3);

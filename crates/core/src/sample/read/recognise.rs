@@ -51,7 +51,17 @@ pub(super) fn spread<T>(items: &[T]) -> impl Iterator<Item = &T> + Clone {
 
 /// The text of the lines that decisions rest on, blank ones aside.
 pub(super) fn probe<'a>(lines: &[Line<'a>]) -> Vec<&'a str> {
-    spread(lines).filter(|line| !line.is_blank()).map(|line| line.text).collect()
+    within_budget(spread(lines).filter(|line| !line.is_blank()).map(|line| line.text))
+}
+
+/// The first of `texts`: fewer when they are long, so that recognition costs little beside reading.
+pub(super) fn within_budget<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let (mut count, mut bytes) = (0, 0);
+    let has_room = |text: &&str| {
+        (count, bytes) = (count + 1, bytes + text.len().saturating_sub(40));
+        count <= 2 * MAX_TITLE_LINES || bytes <= 24_000
+    };
+    texts.take_while(has_room).collect()
 }
 
 pub(super) fn recognise(lines: &[Line], hints: Hints) -> Result<Found> {

@@ -47,11 +47,11 @@ pub(super) fn recognise_counted(lines: &[Line], format: Option<Format>) -> Optio
 pub(super) fn parse_counted<'a>(layout: &Layout, line: &'a str) -> Parsed<'a> {
     let (label, rest) = if layout.has(Role::Label) { first_token(line) } else { ("", line) };
     let (length, symbols) = first_token(rest);
-    let found = symbols.split_ascii_whitespace().count();
+    let found = || symbols.split_ascii_whitespace().count();
     match length.split(':').next().and_then(|length| length.parse::<usize>().ok()) {
-        Some(length) if length == found => {}
+        Some(length) if length == found() => {}
         Some(length) => {
-            let found = counted(found, "symbol");
+            let found = counted(found(), "symbol");
             return Err(format!(
                 "the length is given as {length}, but the row has {found}; correct one of them"
             ));

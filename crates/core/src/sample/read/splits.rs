@@ -1,10 +1,16 @@
 //! Whether a column is made of characters or of separated symbols.
 
-use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use unicode_normalization::char::is_combining_mark;
 
-use super::recognise::share;
+use super::recognise::{share, within_budget};
 use crate::symbols::Split;
+
+/// The most cells that a decision rests on.
+const MOST_CELLS: usize = 1000;
 
 /// The tokens of a column's distinct cells, under one separator.
 struct Tokens {
@@ -25,7 +31,8 @@ impl Tokens {
         let cut = |cell: &'_ str| cell.split(separator).filter(|token| !token.is_empty()).count();
         let tokens = cells.iter().flat_map(|cell| cell.split(separator).take(1000));
         let tokens: Vec<&str> = tokens.map(str::trim).filter(|token| !token.is_empty()).collect();
-        let is_letter = |c: &char| !is_combining_mark(*c) && !('\u{2b0}'..='\u{2ff}').contains(c);
+        let is_letter =
+            |c: &char| c.is_ascii() || !is_combining_mark(*c) && !('\u{2b0}'..='\u{2ff}').contains(c);
         let letters: usize = tokens.iter().map(|token| token.chars().filter(is_letter).count()).sum();
         let distinct = tokens.iter().collect::<FxHashSet<_>>().len();
         let total = tokens.len().max(1) as f64;
@@ -54,17 +61,19 @@ impl Tokens {
     }
 }
 
-/// At most a few thousand distinct cells, chosen without regard to their order.
-fn distinct<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Vec<&'a str> {
-    use std::hash::BuildHasher;
-    let every = 1 + cells.clone().count() as u64 / 8000;
-    let hash = |cell: &str| rustc_hash::FxBuildHasher.hash_one(cell) >> 8;
-    let keep = |every: u64| -> FxHashSet<&str> {
-        cells.clone().filter(|cell| !cell.is_empty() && hash(cell) % every == 0).collect()
-    };
-    // A long column of a few repeated cells is kept whole.
-    let kept = Some(keep(every)).filter(|kept| kept.len() >= 500).unwrap_or_else(|| keep(1));
-    kept.into_iter().collect()
+/// As many distinct cells as a decision needs, chosen without regard to their order.
+fn distinct<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let hashed = cells.filter(|cell| !cell.is_empty()).map(|cell| (FxBuildHasher.hash_one(cell), cell));
+    let mut least = BTreeMap::new();
+    for (hash, cell) in hashed {
+        if least.len() < MOST_CELLS || least.last_key_value().is_some_and(|(&last, _)| hash < last) {
+            least.insert(hash, cell);
+            if least.len() > MOST_CELLS {
+                least.pop_last();
+            }
+        }
+    }
+    within_budget(least.into_values())
 }
 
 /// How `cells` split into symbols. `facing` is the other side, when they are one side of pairs.
