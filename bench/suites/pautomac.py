@@ -33,7 +33,10 @@ def excess(folder: Path, problem: int, scores: Sequence[float]) -> float:
 
 def run(bench: Bench) -> Iterator[Table]:
     """Each problem, and then the summary."""
-    note = f"Each problem has `--time-limit {SECONDS}`."
+    note = (
+        f"Each problem has `--time-limit {SECONDS}`. That is wall time, so the CPU column shows "
+        "how much of the machine a run had; more gives a lower excess."
+    )
     if not bench.pautomac:
         yield Table("Problems", ["Not run"], "The suite needs `--pautomac`.")
         return

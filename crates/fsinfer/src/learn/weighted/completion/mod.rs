@@ -25,6 +25,8 @@ use crate::{Control, Learner, Model, Result, Sample};
 
 /// The highest rank of a completion.
 pub(super) const MAX_RANK: usize = 32;
+/// The most entries of a matrix that is cheap to fit several times over.
+const SMALL_MATRIX: usize = 50_000;
 /// The highest rank that is tried unasked.
 const USUAL_RANK: usize = 12;
 
@@ -163,18 +165,31 @@ impl<H: Hankel> Ranking<'_, H> {
         }
     }
 
+    /// Offers `x`, and if the matrix is small, longer fits of it. A small matrix leaves some
+    /// directions loose, so the length of fit that gives the best machine varies.
+    fn offer_refits(&mut self, x: &Factors, rank: usize) {
+        self.offer(x, rank);
+        if self.problem.constraints.pattern.values.len() <= SMALL_MATRIX {
+            for effort in [1, 2, 3] {
+                self.offer(&self.problem.refined(x.clone(), effort), rank);
+            }
+        }
+    }
+
     /// Tries ranks up to `most`, or if it `may_stop`, until they no longer help.
     ///
     /// Greedy growth can stall at the right rank and escape at the next, so each completion is
     /// also cut back by one rank and refitted.
     fn grow(&mut self, solver: Solver, most: usize, may_stop: bool) {
         for (x, rank) in completions(self.problem, solver, most + 1).zip(1..) {
-            if rank <= most {
+            if solver == Solver::Greedy && rank <= most && (may_stop || rank == most) {
+                self.offer_refits(&x, rank);
+            } else if rank <= most {
                 self.offer(&x, rank);
             }
             if solver == Solver::Greedy && rank > 2 && (may_stop || rank > most) {
                 self.offer(&x, rank - 1);
-                self.offer(&self.problem.refined(x.truncated(rank - 1), 1), rank - 1);
+                self.offer_refits(&self.problem.refined(x.truncated(rank - 1), 1), rank - 1);
             }
             let Some(least) = self.least() else { continue };
             if may_stop && (least.loss < 1e-6 || rank >= (least.rank + 3).max(6)) {
