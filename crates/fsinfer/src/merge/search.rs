@@ -34,7 +34,9 @@ pub trait Coded: Rule<State: Send + Sync, Arc: Send + Sync> + Clone + Send + Syn
     fn bits(&self, table: &Table, states: &[Self::State], arcs: &[Self::Arc]) -> Bits;
 
     /// The gain above which a merge beats a promotion, for a search that does not look ahead.
-    const LEAST_GAIN: f64;
+    fn least_gain(&self) -> f64 {
+        f64::NEG_INFINITY
+    }
 
     /// The bits that name a merge and a promotion, with `reds` states after `moves` moves, when a
     /// machine of `known` states has been found.
@@ -76,7 +78,7 @@ impl<R: Coded> Merger<R> {
     fn finish_greedily(&mut self, moves: &mut Vec<(Node, Move)>, budget: u64, control: &Control) {
         let end = self.work().saturating_add(budget);
         moves.extend(self.greedy(Order::Heaviest, control, |merger, blue| {
-            (merger.work() < end).then(|| merger.best_fit(blue, R::LEAST_GAIN))
+            (merger.work() < end).then(|| merger.best_fit(blue, merger.rule().least_gain()))
         }));
     }
 

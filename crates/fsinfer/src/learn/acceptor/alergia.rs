@@ -96,7 +96,7 @@ impl Alergia {
         let counts = Shorten { costs: costs.clone(), symbols: sample.inputs.alphabet().len() };
         let mut merger =
             tree.merger(&costs, Hoeffding { spread: (0.5 * (2.0 / self.alpha).ln()).sqrt(), counts });
-        let moves = merger.merge_greedily(Shorten::LEAST_GAIN, control);
+        let moves = merger.merge_greedily(merger.rule().counts.least_gain(), control);
         let mut model = Model::new(trace_machine(sample, merger.table().0), sample.signature());
         labelled::record_moves(&mut model, &merger, &moves);
         Ok(model)

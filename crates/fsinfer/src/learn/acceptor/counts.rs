@@ -79,7 +79,10 @@ impl Rule for Shorten {
 }
 
 impl Coded for Shorten {
-    const LEAST_GAIN: f64 = -4.0;
+    /// A state with very many symbols loses bits on right merges too, until it has seen each often.
+    fn least_gain(&self) -> f64 {
+        -4.0 - (self.symbols / 100) as f64
+    }
 
     fn bits(&self, table: &Table, states: &[Tally], arcs: &[u32]) -> Bits {
         let sum = |bits: &dyn Fn(&Tally) -> f64| states.iter().map(bits).sum::<f64>();

@@ -61,8 +61,6 @@ impl Rule for Agree {
 }
 
 impl Coded for Agree {
-    const LEAST_GAIN: f64 = f64::NEG_INFINITY;
-
     fn bits(&self, table: &Table, labels: &[Label], _: &[()]) -> Bits {
         let label_bits =
             labels.iter().filter_map(|label| label.class()).map(|class| self.worth[class.index()]);

@@ -68,7 +68,9 @@ impl<const K: usize> Rule for Vote<K> {
 }
 
 impl<const K: usize> Coded for Vote<K> {
-    const LEAST_GAIN: f64 = -1.0;
+    fn least_gain(&self) -> f64 {
+        -1.0
+    }
 
     fn bits(&self, table: &Table, states: &[Self::State], _: &[()]) -> Bits {
         let bits =

@@ -99,8 +99,6 @@ impl Rule for SameOutput {
 }
 
 impl Coded for SameOutput {
-    const LEAST_GAIN: f64 = f64::NEG_INFINITY;
-
     fn bits(&self, table: &Table, _: &[()], arcs: &[(Label, f32)]) -> Bits {
         Bits {
             machine: structure_bits(table) + arcs.iter().map(|arc| f64::from(arc.1)).sum::<f64>(),
@@ -116,7 +114,7 @@ fn merge<R: Coded>(
     control: &Control,
 ) -> (Merger<R>, Vec<(Node, Move)>) {
     let Some(width) = width else {
-        let moves = merger.merge_greedily(R::LEAST_GAIN, control);
+        let moves = merger.merge_greedily(merger.rule().least_gain(), control);
         return (merger, moves);
     };
     let mut search = Search::new(merger, u64::MAX, control);
