@@ -7,6 +7,7 @@ were used in making the learner.
 
 import importlib.util
 import itertools
+import json
 import random
 import sys
 from collections.abc import Iterator
@@ -122,10 +123,12 @@ def phonotactics(bench: Bench) -> Table:
     )
     cases = [("local", 2), ("local", 3), ("tier", 2), ("tier", 3), ("piecewise", 2)]
     for grammar, width in [*cases, ("piecewise", 3)]:
-        count = (2000 if grammar == "piecewise" else 100_000) // (4 if bench.quick else 1)
+        is_slow = (grammar, width) == ("piecewise", 3)  # for SigmaPie
+        count = (4000 if is_slow else 100_000) // (4 if bench.quick else 1)
         bench.write("words.txt", "\n".join(harmonic_words(count)) + "\n")
         peer = bench.run(sys.executable, "-c", SIGMAPIE, grammar, width) if has_peer else None
-        symbols, theirs = peer.json() if peer else (["s", "z"], [])
+        # It prints a greeting first.
+        symbols, theirs = json.loads(peer.stdout.splitlines()[-1]) if peer else (["s", "z"], [])
         learn = ["learn", "words.txt", "--method", "patterns", "-o", "m.fsi", "--threads", "1"]
         learn += ["--grammar", grammar, "--width", str(width)]
         for name in [grammar] + ["tier, found"] * (grammar == "tier"):
