@@ -17,6 +17,8 @@ const FEWEST_FOR_NETWORKS: usize = 50;
 const FOLDS: usize = 10;
 /// Folds are held out in turn until this many inputs have been, and no more than the second number are.
 const HELD_OUT: (usize, usize) = (300, 3000);
+/// Fewer inputs will do once they have this many symbols.
+const HELD_OUT_SYMBOLS: usize = 6000;
 /// An exact machine with no more word error than this is not worth training networks against.
 const NEARLY_EXACT: f64 = 0.002;
 /// State merging is first tried on this many of the shortest pairs, and then on four times as many.
@@ -104,12 +106,14 @@ struct Race<'a> {
 impl<'a> Race<'a> {
     fn new(sample: &'a Sample, control: Control) -> Self {
         let folds = folds(sample, FOLDS, &mut control.rng(0));
-        let (mut heats, mut held_out) = (Vec::new(), 0);
+        let (mut heats, mut held_out, mut symbols) = (Vec::new(), 0, 0);
         for (index, fold) in folds.iter().enumerate() {
-            if held_out < HELD_OUT.0 && (1..sample.len()).contains(&fold.len()) {
+            if held_out < HELD_OUT.0 && symbols < HELD_OUT_SYMBOLS && (1..sample.len()).contains(&fold.len())
+            {
                 let held = questions(sample, fold.clone());
                 let held: Vec<_> = held.iter().step_by(held.len().div_ceil(HELD_OUT.1)).cloned().collect();
                 held_out += held.len();
+                symbols += held.iter().map(|rows| sample.inputs[rows[0]].len()).sum::<usize>();
                 heats.push((sample.select(&[&folds[..index], &folds[index + 1..]].concat().concat()), held));
             }
         }
