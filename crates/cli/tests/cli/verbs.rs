@@ -96,6 +96,7 @@ fn unseen_input_is_converted_or_named() {
     let ran = scratch.run("apply m.fsi", "Mesa\nan\u{303}o\nla mesa\nr2d2\n");
     assert_eq!(ran.stdout, "Mesa\tm e s a\nan\u{303}o\ta ɲ o\nla mesa\tl a m e s a\nr2d2\n");
     assert!(ran.status == 3 && ran.stderr.contains("line 4") && ran.stderr.contains("\"2\""), "{ran:?}");
+    assert!(learned("bat\tb a t\n").run("apply m.fsi", "r2d2").stderr.contains(r#""r", "2", "d""#));
     assert_eq!(learned("나\tn a\n무\tm u\n").pipe("apply m.fsi", "누"), "누\tn u\n");
 }
 
@@ -117,6 +118,16 @@ fn apply_and_score_read_the_training_format() {
         assert!(scratch.ok("score m.fsi d.tsv").starts_with(&format!("{row}\t-")));
         assert_eq!(scratch.pipe("score m.fsi", "sol\tq\n"), "sol\tq\t-inf\n");
     }
+}
+
+#[test]
+fn inputs_that_resemble_a_header_are_answered() {
+    let data = "3 2\n1 2 0 1\n0 1 0\n0 2 1 1\n";
+    let scratch = Scratch::with(&[("d", data)]);
+    scratch.ok("learn d --method pta -o m.fsi");
+    assert_eq!(scratch.pipe("apply m.fsi", data), "0 1\taccept\n0\treject\n1 1\treject\n");
+    assert_eq!(scratch.pipe("apply m.fsi", "0 1\n\n1 2\n"), "0 1\taccept\n\treject\n1 2\treject\n");
+    assert_eq!(scratch.pipe("apply m.fsi", "1 1\n1 0\n"), "1 1\treject\n1 0\treject\n");
 }
 
 #[test]

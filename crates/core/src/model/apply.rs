@@ -161,9 +161,7 @@ impl Model {
         let (read, features) = match (reading::read(from, text, leniency), self.read_features(features)) {
             (Ok(read), Ok(features)) => (read, features),
             (Err(unknown), _) => return Outcome::none(unknown),
-            (_, Err(UnknownSymbol(name))) => {
-                return Outcome::none(format!("the feature \"{name}\" was not in the training data"));
-            }
+            (_, Err(unknown)) => return Outcome::none(format_args!("among its features, {unknown}")),
         };
         let query = Query {
             input: &read.symbols,

@@ -28,15 +28,15 @@ pub(super) struct Read {
 /// The symbols of `text`. One that `spelling` lacks falls back to the case that it knows.
 pub(super) fn read(spelling: &Spelling, text: &str, leniency: Leniency) -> Result<Read, UnknownSymbol> {
     let mut read = Read { symbols: Vec::with_capacity(text.len()), ..Read::default() };
-    let mut unknown = None;
+    let mut unknown = UnknownSymbol::default();
     spelling.split.each(text, spelling.form, |name| {
         if let Some(symbol) = spelling.alphabet.get(name) {
             read.symbols.push(symbol);
         } else if !read.stand_in(spelling, name, leniency) {
-            unknown.get_or_insert_with(|| UnknownSymbol(name.to_owned()));
+            unknown.add(name);
         }
     });
-    unknown.map_or(Ok(read), Err)
+    unknown.or(read)
 }
 
 impl Read {

@@ -103,18 +103,37 @@ impl fmt::Display for Split {
     }
 }
 
-/// A symbol that a model never saw.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the symbol \"{0}\"{code} was not in the training data", code = code_point(.0))]
-pub struct UnknownSymbol(pub String);
+/// The first few distinct symbols of a text that a model never saw.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct UnknownSymbol(Vec<String>);
 
-/// Names a lone character that could be invisible or mistaken for another.
-fn code_point(name: &str) -> String {
-    match name.parse::<char>() {
-        Ok(letter) if !letter.is_ascii_graphic() => format!(" (U+{:04X})", u32::from(letter)),
-        _ => String::new(),
+impl UnknownSymbol {
+    pub(crate) fn add(&mut self, name: &str) {
+        if self.0.len() < 10 && !self.0.iter().any(|known| known == name) {
+            self.0.push(name.to_owned());
+        }
+    }
+
+    /// `value`, unless a symbol was unknown.
+    pub(crate) fn or<T>(self, value: T) -> Result<T, Self> {
+        if self.0.is_empty() { Ok(value) } else { Err(self) }
     }
 }
+
+impl fmt::Display for UnknownSymbol {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A lone character could be invisible, or mistaken for another.
+        let quoted = |name: &String| match name.parse::<char>() {
+            Ok(letter) if !letter.is_ascii_graphic() => format!("\"{name}\" (U+{:04X})", u32::from(letter)),
+            _ => format!("\"{name}\""),
+        };
+        let names = self.0.iter().map(quoted).collect::<Vec<_>>().join(", ");
+        let (noun, verb) = if self.0.len() == 1 { ("symbol", "was") } else { ("symbols", "were") };
+        write!(f, "the {noun} {names} {verb} not in the training data")
+    }
+}
+
+impl std::error::Error for UnknownSymbol {}
 
 /// How the strings of one column are written: their alphabet, and the rules that cut and join.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -136,15 +155,15 @@ impl From<Alphabet> for Spelling {
 }
 
 impl Spelling {
-    /// The symbols of `text`, or the first that is unknown.
+    /// The symbols of `text`, or those that are unknown.
     pub fn encode(&self, text: &str) -> Result<Vec<Symbol>, UnknownSymbol> {
         let mut symbols = Vec::with_capacity(text.len());
-        let mut unknown = None;
+        let mut unknown = UnknownSymbol::default();
         self.split.each(text, self.form, |name| match self.alphabet.get(name) {
             Some(symbol) => symbols.push(symbol),
-            None => _ = unknown.get_or_insert_with(|| UnknownSymbol(name.to_owned())),
+            None => unknown.add(name),
         });
-        unknown.map_or(Ok(symbols), Err)
+        unknown.or(symbols)
     }
 
     /// The number of symbols in `text`, known or not.

@@ -47,6 +47,10 @@ pub(super) fn parse<'a>(layout: &Layout, line: &'a str) -> Parsed<'a> {
     if is_comment(line, layout.delimiter) || repeats_header() {
         return Ok(None);
     }
+    let opens_quote = || cells().any(|cell| cell.starts_with('"')) && line.matches('"').count() % 2 == 1;
+    if layout.quoted && line.contains('"') && opens_quote() && cells().count() < layout.columns.len() {
+        return Err("a quoted cell runs past the end of the line; remove the line break inside it".to_owned());
+    }
     // People line columns up with several tabs.
     let lined_up = || cells().filter(|cell| !cell.is_empty());
     match row(layout, cells()) {

@@ -118,7 +118,7 @@ impl<'m> QueryReader<'m> {
     }
 
     /// Whether a file that starts with `block` must be read to its end before any answer:
-    /// it is an event log, or `block` is only the header of a format that counts its rows.
+    /// it is an event log, or it has a header that counts its rows.
     fn needs_whole(&self, block: &str) -> bool {
         let Ok(lines) = lines::split(&self.name, block, 1) else { return false };
         let counts_rows = |layout: &Layout| matches!(layout.format, Format::Abbadingo | Format::Pautomac);
@@ -127,9 +127,10 @@ impl<'m> QueryReader<'m> {
                 spaced::announced(only.text).is_some_and(|count| count > 9)
                     && self.signature.input.encode(only.text).is_err()
             }
-            _ => self
-                .recognise(&lines)
-                .is_ok_and(|found| found.is_some_and(|found| found.layout.has(Role::Case))),
+            _ => recognise(&lines, self.hints()).is_ok_and(|found| {
+                found.announced.is_some()
+                    || found.layout.has(Role::Case) && matches!(self.recognise(&lines), Ok(Some(_)))
+            }),
         }
     }
 
@@ -222,10 +223,13 @@ impl<'m> QueryReader<'m> {
         Ok(row)
     }
 
+    fn hints(&self) -> Hints<'_> {
+        Hints { name: &self.name, options: &self.options, trained: self.trained }
+    }
+
     /// The layout of `lines`, if the user gave one or they all parse as the training data did.
     fn recognise(&self, lines: &[Line]) -> Result<Option<Found>> {
-        let trained = self.trained;
-        let hints = Hints { name: &self.name, options: &self.options, trained };
+        let (trained, hints) = (self.trained, self.hints());
         if self.options.format.is_some() || self.options.columns.is_some() {
             return recognise(lines, hints)
                 .map(|found| Some(found).filter(|f| f.layout.format != Format::Traces));
@@ -251,8 +255,17 @@ impl<'m> QueryReader<'m> {
         let body = &lines[found.start..];
         let mut parsed = body.iter().filter(|line| !layout.is_empty_row(line.text));
         let parses_whole = known_format && parsed.all(|line| layout.parse(line.text).is_ok());
+        // The input `0 1` is no header, whatever follows it.
+        let counts_rightly = found.announced.is_none_or(|(_, count)| {
+            let rows = body.iter().filter(|line| !line.is_blank()).count();
+            let is_input = self.signature.input.encode(lines[found.start - 1].text).is_ok();
+            rows == count && (count > 1 || !is_input)
+        });
         let has_sides = self.options.allows(layout.kind()) || layout.has(Role::Case);
-        let fits = parses_whole && has_sides && (announces_itself || self.has_known_symbols(layout, body));
+        let fits = counts_rightly
+            && parses_whole
+            && has_sides
+            && (announces_itself || self.has_known_symbols(layout, body));
         Ok(fits.then_some(found))
     }
 

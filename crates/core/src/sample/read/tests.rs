@@ -203,6 +203,7 @@ fn bad_rows_are_named() {
     refuses("a\tx\t2\nb\ty\t3\nc\tz\t-1\n", &["line 3", "count"]);
     refuses("2 2\n1 2 0 1\n0 3 0 1\n", &["line 3", "given as 3", "2 symbols"]);
     refuses("3 2\n1 2 0 1\n0 1 0\n", &["line 1", "3 strings", "has 2"]);
+    refuses("case,event,time\n1,a,1\n1,\"log\nin\",2\n", &["line 3", "line break"]);
     refuses("id 1\n+ 0\n- 1\n+ 0 0\nid 2\n+ 1\n- 0\n- 0 0\n", &["line 5", "second problem"]);
     let labelled: String =
         (0..30).map(|n| format!("{n:b}a\t{}\n", if n == 7 { "ture" } else { "true" })).collect();
