@@ -51,6 +51,10 @@ class Figures:
         return cls(*map(mean, zip(*map(astuple, parts), strict=True)))
 
 
+# Phonetisaurus is slow, so the suites of one run share its figures.
+_PEER: dict[Task, Figures] = {}
+
+
 def read_pairs(path: Path) -> list[tuple[str, str]]:
     """The first two columns of a tab-separated file."""
     rows = (line.split("\t") for line in path.read_text(encoding="utf-8").splitlines())
@@ -138,4 +142,7 @@ def measure_peer(bench: Bench, parts: Sequence[Task], five_best: bool = False) -
         error = 100 * (1 - len(dict(right)) / len(dict(listed)))
         return Figures(error, learned.cpu, learned.peak_mb, model.stat().st_size / 1e6, *times)
 
-    return [one(task) for task in parts]
+    for task in parts:
+        if task not in _PEER or five_best and not _PEER[task].five_best_cpu:
+            _PEER[task] = one(task)
+    return [_PEER[task] for task in parts]

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
+use super::chosen;
 use crate::evaluate::hold_out;
 use crate::learn::acceptor::{Beam, Effort, Exact, Found, contradicted, list_suspects, majority_rows};
 use crate::sample::{Class, Classes};
@@ -39,9 +40,8 @@ pub(super) fn learn(sample: &Sample, control: &Control) -> Result<Model> {
     } else {
         race(&consistent, &distinct, control)?
     };
-    model.record.notes.insert(0, format!("Chose {}: {reason}.", model.record.method));
     list_suspects(&mut model, sample);
-    Ok(model)
+    Ok(chosen(model, &reason))
 }
 
 fn classes(sample: &Sample) -> &[Class] {

@@ -17,3 +17,9 @@ pub fn learn(sample: &Sample, control: &Control) -> Result<Model> {
     control.record(sample, &mut model);
     Ok(model)
 }
+
+/// `model`, with a first note that gives the `reason` for its method.
+fn chosen(mut model: Model, reason: &str) -> Model {
+    model.record.notes.insert(0, format!("chose {}: {reason}", model.record.method));
+    model
+}

@@ -5,6 +5,7 @@
 
 use serde_json::{Value, json};
 
+use super::chosen;
 use crate::evaluate::folds;
 use crate::learn::pair::{Ensemble, Ngram};
 use crate::learn::semidet::SdtLearner;
@@ -198,9 +199,4 @@ pub(super) fn learn(sample: &Sample, control: &Control) -> Result<Model> {
     exact.fact(Ensemble::HELD_OUT_ERROR, error);
     exact.fact("held_out_inputs", race.held_out);
     Ok(chosen(exact, &format!("it fits every pair, and got {tally}")))
-}
-
-fn chosen(mut model: Model, reason: &str) -> Model {
-    model.record.notes.insert(0, format!("chose {}: {reason}", model.record.method));
-    model
 }

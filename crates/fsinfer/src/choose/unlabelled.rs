@@ -7,6 +7,7 @@
 use fsinfer_numeric::{add_scaled, dot};
 use rayon::prelude::*;
 
+use super::chosen;
 use crate::learn::acceptor::{Alergia, Mdl};
 use crate::learn::weighted::em::{Fit, Search, Shape, start};
 use crate::learn::weighted::tally::Tally;
@@ -32,7 +33,7 @@ const LEAST_SHARE: f64 = 0.01;
 
 pub(super) fn learn(sample: &Sample, control: &Control) -> Result<Model> {
     let tally = Tally::of(sample);
-    let (mut model, reason) = match tally.split(&mut control.rng(0)).filter(|_| tally.len() > TINY) {
+    let (model, reason) = match tally.split(&mut control.rng(0)).filter(|_| tally.len() > TINY) {
         Some(parts) => race(sample, &tally, &parts, control)?,
         None if tally.listed.is_some() => {
             (Em::default().learn(sample, control)?, "the weights are probabilities, not counts".to_owned())
@@ -41,8 +42,7 @@ pub(super) fn learn(sample: &Sample, control: &Control) -> Result<Model> {
             (Mdl::default().learn(sample, control)?, "there are too few strings to hold any out".to_owned())
         }
     };
-    model.record.notes.insert(0, format!("Chose {}: {reason}.", model.record.method));
-    Ok(model)
+    Ok(chosen(model, &reason))
 }
 
 fn race(sample: &Sample, tally: &Tally, parts: &[Tally; 2], control: &Control) -> Result<(Model, String)> {

@@ -62,7 +62,6 @@ fn saved_models_keep_opening() {
         if !path.exists() {
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             model.save(&path).unwrap();
-            std::fs::write(path.with_extension("answers"), answers(model).join("\n")).unwrap();
         }
     }
     let entries = |folder: &Path| folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
@@ -72,6 +71,9 @@ fn saved_models_keep_opening() {
         .filter(|path| path.extension().unwrap() == "fsi")
     {
         let model = Model::load(&path).unwrap();
+        if std::env::var_os("UPDATE").is_some() && !path.with_extension("answers").exists() {
+            std::fs::write(path.with_extension("answers"), answers(&model).join("\n")).unwrap();
+        }
         let expected = std::fs::read_to_string(path.with_extension("answers")).unwrap();
         assert_eq!(answers(&model), expected.lines().collect::<Vec<_>>(), "{}", path.display());
         exercise(&model);
