@@ -29,14 +29,14 @@ def problem(bench: Bench, states: int, strings: int, seed: int, noise: float = 0
 
 
 def learn(bench: Bench, train: Path, method: str, *options: Word) -> Run:
-    """Learn `m.fsm` by `method`, which may be "default"."""
+    """Learn `m.fsi` by `method`, which may be "default"."""
     named = [] if method == "default" else ["--method", method]
-    return bench.fsinfer("learn", train, *named, *options, "-o", "m.fsm")
+    return bench.fsinfer("learn", train, *named, *options, "-o", "m.fsi")
 
 
 def accuracy(bench: Bench, test: Path) -> float:
-    """The accuracy of `m.fsm`."""
-    return float(bench.evaluate("m.fsm", test)["accuracy"])
+    """The accuracy of `m.fsi`."""
+    return float(bench.evaluate("m.fsi", test)["accuracy"])
 
 
 def edsm(bench: Bench) -> Table:
@@ -68,7 +68,7 @@ def sparse(bench: Bench) -> Table:
     )
     both = ["beam", "default"]
     problems = [(64, 2499, 10, both), (128, 7553, 10, both), (256, 19834, 10, both)]
-    problems += [(64, 1521, 20, both), (512, 60000, 3, ["beam"]), (128, 4382, 5, ["beam"])]
+    problems += [(64, 1521, 20, both), (512, 60000, 2, ["beam"]), (128, 4382, 3, ["beam"])]
     for states, strings, seeds, methods in [(64, 2499, 3, both)] if bench.quick else problems:
         for method in methods:
             runs, scores = [], []
@@ -99,7 +99,7 @@ def exact(bench: Bench) -> Table:
         runs, proved = [], 0
         for path in sorted((bench.data / "exact").glob(f"res{states}-*.txt")):
             runs.append(learn(bench, path, "exact", "--time-limit", 10, "--threads", 1))
-            proved += bench.fsinfer("show", "m.fsm", "--json").json()["minimal"]
+            proved += bench.fsinfer("show", "m.fsi", "--json").json()["minimal"]
         times = [run.cpu for run in runs]
         memory = max(run.peak_mb for run in runs)
         table.add(states, len(runs), proved, statistics.median(times), max(times), memory)
@@ -118,10 +118,10 @@ def stamina(bench: Bench) -> Table:
     for number in range(16, 100, 20) if bench.quick else range(1, 100, 5):
         train, test = (bench.data / "stamina" / f"{number}_{n}.txt" for n in ("train", "heldout"))
         run = learn(bench, train, "default", "--time-limit", 20)
-        result = bench.evaluate("m.fsm", test)
+        result = bench.evaluate("m.fsi", test)
         score = statistics.harmonic_mean([result["accept_accuracy"], result["reject_accuracy"]])
         scores.append(float(score))
-        method = bench.fsinfer("show", "m.fsm", "--json").json()["method"]
+        method = bench.fsinfer("show", "m.fsi", "--json").json()["method"]
         table.add(number, method, scores[-1], run.cpu, run.peak_mb)
     solved = sum(score >= SOLVED for score in scores)
     table.add(f"Mean; {solved} reach 0.99", "", statistics.fmean(scores), "", "")
@@ -139,7 +139,7 @@ def noise(bench: Bench) -> Table:
         for seed in range(1, 2 if bench.quick else 4):
             train, test = problem(bench, 32, 10000, seed, share)
             run = learn(bench, train, "default")
-            shown = bench.fsinfer("show", "m.fsm", "--json").json()
+            shown = bench.fsinfer("show", "m.fsi", "--json").json()
             listed = len(shown.get("suspect_lines", []))
             score = accuracy(bench, test)
             table.add(f"{share:.0%}", seed, score, shown["states"], listed, run.cpu, run.peak_mb)

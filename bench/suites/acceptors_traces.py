@@ -18,8 +18,8 @@ Walks = list[tuple[list[str], list[str]]]
 
 
 def sampled_walks(bench: Bench, count: int, seed: int) -> Walks:
-    """Random walks through `target.fsm`."""
-    lines = bench.fsinfer("sample", "target.fsm", "-n", count, "--seed", seed).stdout.splitlines()
+    """Random walks through `target.fsi`."""
+    lines = bench.fsinfer("sample", "target.fsi", "-n", count, "--seed", seed).stdout.splitlines()
     sides = list(zip(*(line.split("\t") for line in lines), strict=True))
     joiners = [" || " if any(" || " in text for text in side) else " " for side in sides]
     return [(i.split(joiners[0]), o.split(joiners[1])) for i, o in zip(*sides, strict=True)]
@@ -46,17 +46,17 @@ def mealy(bench: Bench) -> Table:
     )
     targets = sorted((bench.data / "protocols").glob("[MT]*/*.dot"))
     for target in targets[:: 4 if bench.quick else 1]:
-        bench.fsinfer("import", target, "-o", "target.fsm")
+        bench.fsinfer("import", target, "-o", "target.fsi")
         walks = sampled_walks(bench, count, 1)
         others = {tuple(walk[0]): walk for walk in sampled_walks(bench, 2000, 2)}
         test = write_walks(bench, "test.tsv", list(others.values()))
         accuracies = []
         for part in (walks[: count // 2], walks):
             train = write_walks(bench, "train.tsv", part)
-            ours = bench.fsinfer("learn", train, "--method", "mealy", "--threads", 1, "-o", "m.fsm")
-            accuracies.append(float(bench.evaluate("m.fsm", test)["accuracy"]))
+            ours = bench.fsinfer("learn", train, "--method", "mealy", "--threads", 1, "-o", "m.fsi")
+            accuracies.append(float(bench.evaluate("m.fsi", test)["accuracy"]))
         sizes = [
-            bench.fsinfer("show", m, "--json").json()["states"] for m in ("target.fsm", "m.fsm")
+            bench.fsinfer("show", m, "--json").json()["states"] for m in ("target.fsi", "m.fsi")
         ]
         row = [target.stem, *sizes, *reversed(accuracies), ours.cpu, ours.peak_mb]
         if has_peer:
@@ -83,9 +83,9 @@ def hdfs(bench: Bench) -> Table:
     target = "--false-alarms 0.004"
     for method in ("alergia", "mdl", f"alergia {target}", f"mdl {target}"):
         run = bench.fsinfer(
-            "learn", train, "--method", *method.split(), "--threads", 1, "-o", "m.fsm"
+            "learn", train, "--method", *method.split(), "--threads", 1, "-o", "m.fsi"
         )
-        rates = bench.fsinfer("eval", "m.fsm", normal, "--abnormal", abnormal, "--json").json()
+        rates = bench.fsinfer("eval", "m.fsi", normal, "--abnormal", abnormal, "--json").json()
         found, alarms = (100 * rates[name]["rate"] for name in ("found", "false_alarms"))
         table.add(f"`{method}`", f"{found:.2f}", f"{alarms:.2f}", run.cpu, run.peak_mb)
     if bench.flexfringe:
@@ -128,8 +128,8 @@ def scale(bench: Bench) -> Table:
         )
         for method in ("edsm", "alergia", "mdl"):
             data = "labelled.txt" if method == "edsm" else "traces.txt"
-            run = bench.fsinfer("learn", data, "--method", method, "--threads", 1, "-o", "m.fsm")
-            states = bench.fsinfer("show", "m.fsm", "--json").json()["states"]
+            run = bench.fsinfer("learn", data, "--method", method, "--threads", 1, "-o", "m.fsi")
+            states = bench.fsinfer("show", "m.fsi", "--json").json()["states"]
             table.add(name, f"`{method}`", states, run.cpu, run.peak_mb)
     return table
 
