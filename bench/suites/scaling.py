@@ -105,7 +105,7 @@ JOBS: list[tuple[str, Callable[[int], list[str]], int]] = [
     ("(none)", labelled, 20_000),
     ("mdl", traces, 10_000),
     ("alergia", traces, 10_000),
-    ("phonotactics", traces, 10_000),
+    ("patterns", traces, 10_000),
     ("spectral", traces, 2_000),
     ("em", traces, 1_000),
     ("(none)", traces, 1_000),

@@ -1,8 +1,8 @@
 """Every verb, on a small model and a large one
 
 The small models are learned from 300 generated examples and run on one input, so their times are
-start-up. The large ones are learned from 200,000 and run on all of them. Times are the least of
-several runs. The library's calls are timed in one process by `cargo bench`.
+start-up. The large ones are learned from 200,000, or 20,000 with `--quick`, and run on all of
+them. A full run also times the library's calls, by `cargo bench`.
 """
 
 import subprocess
@@ -71,6 +71,8 @@ def run(bench: Bench) -> Iterator[Table]:
     for command, cells in figures.items():
         table.add(f"`{command.format(count='N')}`", *cells)
     yield table
+    if bench.quick:
+        return
 
     table = Table("The Rust library", ["Call", "µs"], "On one thread, with the large files.")
     files = [bench.scratch / f"{name}.tsv" for name in ("pairs", "dfa")]
