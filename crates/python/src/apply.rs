@@ -9,6 +9,7 @@ use fsinfer::sample::read::{Document, ReadOptions, Row};
 use fsinfer::{Control, Error, Result};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
+use pyo3::types::PyString;
 use rayon::prelude::*;
 
 use crate::data::Data;
@@ -101,10 +102,44 @@ impl Model {
         py.detach(|| self.best_of(input, &ApplyOptions::default()))
     }
 
-    fn apply(&self, py: Python, inputs: Vec<PyBackedStr>, asking: Asking) -> PyResult<Vec<Option<String>>> {
-        asking.with_options(py, &self.0, |options| {
-            each(py, &inputs, asking.threads, |input| self.best_of(input, options))
-        })
+    fn apply<'py>(
+        &self,
+        py: Python<'py>,
+        inputs: Vec<PyBackedStr>,
+        asking: Asking,
+    ) -> PyResult<Vec<Option<Bound<'py, PyString>>>> {
+        // A chunk's answers share one buffer: freeing a string for each on another thread is slow.
+        let chunks: Vec<_> = inputs.chunks((inputs.len() / 1024).clamp(1, 256)).collect();
+        let answered = asking.with_options(py, &self.0, |options| {
+            each(py, &chunks, asking.threads, |chunk| {
+                let mut text = String::new();
+                let mut append = |answer: String| {
+                    text.push_str(&answer);
+                    text.len() - answer.len()..text.len()
+                };
+                let spans: Vec<_> =
+                    chunk.iter().map(|input| self.best_of(input, options).map(&mut append)).collect();
+                (text, spans)
+            })
+        })?;
+        // An acceptor gives the same few answers again and again.
+        let mut first: Vec<(&str, Bound<PyString>)> = Vec::new();
+        let mut answers = Vec::with_capacity(inputs.len());
+        for (text, spans) in &answered {
+            for answer in spans.iter().map(|span| span.clone().map(|span| &text[span])) {
+                answers.push(answer.map(|answer| match first.iter().find(|known| known.0 == answer) {
+                    Some(known) => known.1.clone(),
+                    None => {
+                        let string = PyString::new(py, answer);
+                        if first.len() < 4 {
+                            first.push((answer, string.clone()));
+                        }
+                        string
+                    }
+                }));
+            }
+        }
+        Ok(answers)
     }
 
     fn answer(&self, py: Python, inputs: Vec<PyBackedStr>, asking: Asking) -> PyResult<Vec<Answered>> {
