@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::EntryStyle;
 use crate::machine::Direction;
 use crate::model::{ApplyOptions, Lexicon, Outcome};
-use crate::sample::read::{Document, ReadOptions, Role, read_examples};
+use crate::sample::read::{Document, ReadOptions, Role, lines_with_ends, read_examples};
 use crate::symbols::Form;
 use crate::{Error, Model, Result};
 
@@ -43,7 +43,7 @@ pub fn extend(
     let options = ApplyOptions { lexicon: Some(&lexicon), ..*options };
     model.check(&options)?;
     let line_end = ["\r\n", "\n", "\r"].into_iter().find(|end| dictionary.text.contains(end)).unwrap_or("\n");
-    let lines = lines_with_ends(&dictionary.text);
+    let lines: Vec<&str> = lines_with_ends(&dictionary.text).collect();
     let style = EntryStyle::of(&file, &lines);
 
     let mut known: FxHashSet<_> = file.rows.iter().map(|row| Form::Nfc.apply(&row.input)).collect();
@@ -75,17 +75,4 @@ pub fn extend(
         extension.text.push_str(line);
     }
     Ok(extension)
-}
-
-/// The lines of `text` as readers number them, each with its LF, CRLF or CR.
-fn lines_with_ends(mut text: &str) -> Vec<&str> {
-    let mut lines = Vec::new();
-    while !text.is_empty() {
-        let end = text
-            .find(['\n', '\r'])
-            .map_or(text.len(), |at| at + 1 + usize::from(text[at..].starts_with("\r\n")));
-        lines.push(&text[..end]);
-        text = &text[end..];
-    }
-    lines
 }

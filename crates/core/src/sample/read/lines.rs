@@ -23,18 +23,27 @@ impl Line<'_> {
     }
 }
 
-/// The lines of `text`, which may end in LF, CRLF or CR, numbered from `first`.
-pub(super) fn split<'a>(name: &str, mut text: &'a str, first: usize) -> Result<Vec<Line<'a>>> {
+/// The lines of `text` as every reader numbers them, each with its LF, CRLF or CR.
+pub fn lines_with_ends(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let after = |at: usize| at + 1 + usize::from(text[at..].starts_with("\r\n"));
+        let end = memchr::memchr2(b'\n', b'\r', text.as_bytes()).map_or(text.len(), after);
+        let (line, rest) = text.split_at(end);
+        text = rest;
+        (!line.is_empty()).then_some(line)
+    })
+}
+
+/// The lines of `text`, numbered from `first`.
+pub(super) fn split<'a>(name: &str, text: &'a str, first: usize) -> Result<Vec<Line<'a>>> {
     let mut lines = Vec::with_capacity(memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1);
-    while !text.is_empty() {
-        let number = first + lines.len();
-        let end = memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len());
-        if end > MAX_LINE_BYTES {
+    for (number, line) in (first..).zip(lines_with_ends(text)) {
+        let line = line.trim_end_matches(['\n', '\r']);
+        if line.len() > MAX_LINE_BYTES {
             return Err(too_long(name, number));
         }
         // Files that were joined end to end keep their byte order marks.
-        lines.push(Line { number, text: text[..end].trim_start_matches('\u{feff}') });
-        text = text[end..].strip_prefix("\r\n").or(text.get(end + 1..)).unwrap_or_default();
+        lines.push(Line { number, text: line.trim_start_matches('\u{feff}') });
     }
     Ok(lines)
 }

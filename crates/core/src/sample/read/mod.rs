@@ -35,7 +35,7 @@ use std::path::Path;
 
 pub use events::EventReader;
 pub use layout::{Format, Layout, Role, Row};
-pub use lines::{Blocks, MAX_LINE_BYTES};
+pub use lines::{Blocks, MAX_LINE_BYTES, lines_with_ends};
 pub use queries::{Purpose, QueryReader, QueryRow, read_examples, read_table_examples};
 pub use rows::Rows;
 
