@@ -26,7 +26,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     _ = EventReader::new("data", &options, None).events(text);
 
     let (training, queries) = text.split_once('\u{c}').unwrap_or((text, text));
-    let Ok(reading) = read::read(&[Document::new("data", training)], &options) else { return };
+    let Ok(reading) = read::read([Document::new("data", training)], &options) else { return };
     let method =
         catalog::method(if reading.sample.outputs.is_some() { "pair-ngram" } else { "pta" }).unwrap();
     let Ok(model) = method.learn(&Default::default(), &reading.sample, &Control::default()) else { return };
@@ -35,6 +35,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     _ = dictionary::extend(&model, &document, &["a", "b a"], &Default::default(), &plain);
     for purpose in [Purpose::Apply(Direction::Forward), Purpose::Apply(Direction::Reverse), Purpose::Score] {
         _ = QueryReader::new(&model, purpose, "queries", &plain)
-            .read(Blocks::of_text(queries.into()).unwrap(), |_| Ok(()));
+            .read(Blocks::of_text("queries", queries.into()), |_| Ok(()));
     }
 });

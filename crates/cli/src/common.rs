@@ -222,7 +222,7 @@ impl Reading {
         let options = self.options().expecting(kinds);
         let open = |(path, weight)| Ok(Document { weight, ..Document::open(path, &options)? });
         let documents = files.into_iter().map(open).collect::<Result<Vec<_>>>()?;
-        let reading = read::read(&documents, &options)?;
+        let reading = read::read(documents, &options)?;
         reading.notes.iter().for_each(|note| common.say(note));
         Ok(reading.sample)
     }

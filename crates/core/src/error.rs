@@ -48,6 +48,15 @@ pub enum Error {
     },
 }
 
+/// Some `lines` of `file`, for a message: "rules.tsv, lines 3 and 7".
+pub(crate) fn place(file: &str, lines: impl Iterator<Item = usize>) -> String {
+    match &lines.map(|line| line.to_string()).collect::<Vec<_>>()[..] {
+        [] => file.to_owned(),
+        [only] => format!("{file}, line {only}"),
+        [rest @ .., last] => format!("{file}, lines {} and {last}", rest.join(", ")),
+    }
+}
+
 impl Error {
     /// An error at `line` (from 1) of `file`.
     pub fn at(file: &str, line: usize, cause: impl Display) -> Self {

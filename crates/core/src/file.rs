@@ -1,16 +1,14 @@
 //! Reading text files, and writing files without ever damaging an earlier one.
 
+use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
-use encoding_rs::{Decoder, DecoderResult, Encoding};
 
-use crate::format::model_file::MAGIC;
+use crate::text::TextReader;
 use crate::{Error, Result};
 
-/// The two bytes that start a gzip stream.
-const GZIP: [u8; 2] = [0x1f, 0x8b];
 /// The most text that is read from one file.
 const MAX_TEXT_BYTES: u64 = 2 << 30;
 
@@ -24,27 +22,26 @@ pub fn name(path: &Path) -> String {
     if is_standard_input(path) { "standard input".to_owned() } else { path.display().to_string() }
 }
 
-/// The whole content of the file at `path`; `-` is standard input.
-pub fn read(path: &Path) -> Result<Vec<u8>> {
+/// The bytes of the file at `path`, as they arrive; `-` is standard input.
+pub(crate) fn open(path: &Path) -> Result<Box<dyn Read>> {
     if is_standard_input(path) {
-        return read_limited(io::stdin(), &name(path), "read");
+        return Ok(Box::new(io::stdin()));
     }
     if path.is_dir() {
         return Err(Error::Data(format!("{} is a folder; name a file inside it", path.display())));
     }
-    std::fs::read(path).map_err(Error::io("read", path))
+    Ok(Box::new(File::open(path).map_err(Error::io("read", path))?))
 }
 
-fn read_limited(source: impl Read, name: &str, action: &'static str) -> Result<Vec<u8>> {
+/// The whole content of the file at `path`; `-` is standard input.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let len = source
-        .take(MAX_TEXT_BYTES + 1)
-        .read_to_end(&mut bytes)
-        .map_err(Error::io(action, Path::new(name)))?;
-    check_size(len as u64, name).map(|()| bytes)
+    open(path)?.read_to_end(&mut bytes).map_err(Error::io("read", path))?;
+    Ok(bytes)
 }
 
-fn check_size(bytes: u64, name: &str) -> Result<()> {
+/// Fails if a text of this many `bytes`, called `name`, is too long to hold.
+pub(crate) fn check_size(bytes: u64, name: &str) -> Result<()> {
     if bytes > MAX_TEXT_BYTES {
         let limit = MAX_TEXT_BYTES >> 30;
         return Err(Error::Limit(format!(
@@ -57,71 +54,13 @@ fn check_size(bytes: u64, name: &str) -> Result<()> {
 /// The text of the file at `path`. See [`decode`].
 pub fn read_text(path: &Path, encoding: Option<&str>) -> Result<String> {
     check_size(path.metadata().map_or(0, |found| found.len()), &name(path))?;
-    decode(read(path)?, &name(path), encoding)
+    TextReader::new(open(path)?, name(path), encoding)?.read_all()
 }
 
 /// The text in `bytes`, which may be gzipped. A byte order mark decides the encoding; without
 /// one it is `encoding`, or UTF-8. Errors call the file `name`.
-pub fn decode(mut bytes: Vec<u8>, name: &str, encoding: Option<&str>) -> Result<String> {
-    if bytes.starts_with(&GZIP) {
-        bytes = read_limited(flate2::read::MultiGzDecoder::new(&bytes[..]), name, "decompress")?;
-    }
-    if bytes.starts_with(MAGIC) {
-        return Err(Error::Data(format!("{name} is an fsinfer model, but a file of examples belongs here")));
-    }
-    let mut text = String::new();
-    TextDecoder::new(name, encoding)?.push(&bytes, true, &mut text)?;
-    text.shrink_to_fit();
-    Ok(text)
-}
-
-/// Whether a file that starts with `bytes` is gzipped or a model, and so cannot be read in pieces.
-pub(crate) fn is_binary(bytes: &[u8]) -> bool {
-    bytes.starts_with(&GZIP) || bytes.starts_with(MAGIC)
-}
-
-/// Decodes a file piece by piece, counting its lines for errors.
-pub(crate) struct TextDecoder {
-    name: String,
-    decoder: Decoder,
-    line: usize,
-}
-
-impl TextDecoder {
-    pub fn new(name: &str, encoding: Option<&str>) -> Result<Self> {
-        let label = encoding.unwrap_or("utf-8");
-        let spellings = [label.to_owned(), label.replace(['-', '_'], "")];
-        let encoding =
-            spellings.iter().find_map(|label| Encoding::for_label(label.as_bytes())).ok_or_else(|| {
-                Error::Usage(format!("unknown encoding {label:?}; try utf-8, utf-16le, latin1 or shift_jis"))
-            })?;
-        Ok(Self { name: name.to_owned(), decoder: encoding.new_decoder(), line: 1 })
-    }
-
-    /// The line that the next byte belongs to.
-    pub fn line(&self) -> usize {
-        self.line
-    }
-
-    /// Appends the text of `bytes`, which are the file's `last` or not.
-    pub fn push(&mut self, bytes: &[u8], last: bool, text: &mut String) -> Result<()> {
-        let start = text.len();
-        text.reserve(self.decoder.max_utf8_buffer_length_without_replacement(bytes.len()).unwrap_or(0));
-        let (result, _) = self.decoder.decode_to_string_without_replacement(bytes, text, last);
-        let added = &text.as_bytes()[start..];
-        // No text has a zero byte; UTF-16 without its mark and spreadsheets' own formats do.
-        let zero = memchr::memchr(0, added);
-        self.line += memchr::memchr_iter(b'\n', &added[..zero.unwrap_or(added.len())]).count();
-        if result == DecoderResult::InputEmpty && zero.is_none() {
-            return Ok(());
-        }
-        let cause = format!(
-            "these bytes are not {} text; save the file as UTF-8 text, or name its encoding, as in --encoding {}",
-            self.decoder.encoding().name(),
-            if zero.is_some() { "utf-16le" } else { "latin1" }
-        );
-        Err(Error::at(&self.name, self.line, cause))
-    }
+pub fn decode(bytes: Vec<u8>, name: &str, encoding: Option<&str>) -> Result<String> {
+    TextReader::new(Box::new(io::Cursor::new(bytes)), name.to_owned(), encoding)?.read_all()
 }
 
 /// Replaces the file at `path` with what `fill` writes. If anything fails, or the process dies,
@@ -154,7 +93,8 @@ pub fn check_writable(path: &Path) -> Result<()> {
     open_atomic(path).and_then(AtomicWriteFile::discard).map_err(Error::io("write", path))
 }
 
-fn is_stream(path: &Path) -> bool {
+/// Whether `path` is a device or a pipe.
+pub(crate) fn is_stream(path: &Path) -> bool {
     path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 

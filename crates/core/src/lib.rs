@@ -7,11 +7,13 @@ mod error;
 pub mod file;
 pub mod format;
 pub mod graph;
+mod id;
 pub mod lattice;
 pub mod machine;
 pub mod model;
 pub mod sample;
 pub mod symbols;
+mod text;
 
 pub use error::{Error, Result};
 pub use machine::{Machine, StateId};

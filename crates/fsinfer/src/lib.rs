@@ -7,7 +7,7 @@
 //! use fsinfer::{Control, Model, choose};
 //!
 //! let file = Document::new("words.tsv", "bat\tb a t\ncat\tk a t\ntab\tt a b\n");
-//! let sample = read(&[file], &ReadOptions::default())?.sample;
+//! let sample = read([file], &ReadOptions::default())?.sample;
 //! let model = choose::learn(&sample, &Control::default())?;
 //!
 //! let reopened = Model::from_bytes(&model.to_bytes())?;

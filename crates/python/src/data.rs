@@ -58,7 +58,7 @@ impl Data {
         let options = self.options()?.expecting(kinds);
         let reading = match self.files[..] {
             [] => read::read_table(self.names.as_deref(), &self.rows, &options),
-            _ => read::read(&self.documents()?, &options),
+            _ => read::read(self.documents()?, &options),
         }?;
         log(&reading.notes);
         Ok(reading.sample)

@@ -111,7 +111,7 @@ impl Model {
         let model = &self.0;
         let rates = |normal: &Rows, abnormal: &Rows| {
             let rates = |train: Option<&Rows>| {
-                Ok(anomaly_rates(model, &normal.rows, &abnormal.rows, train.map(|file| &file.rows[..])))
+                Ok(anomaly_rates(model, &normal.rows, &abnormal.rows, train.map(|file| &file.rows)))
             };
             train
                 .as_ref()

@@ -65,7 +65,7 @@ pub struct DrawOptions<'a> {
     /// Draw up to this many states. Otherwise a small machine is drawn whole, and a large one in part.
     pub max_states: Option<usize>,
     /// Examples. Their paths are drawn heavier, and a page lists the commonest errors on them.
-    pub data: Option<&'a Rows<'a>>,
+    pub data: Option<&'a Rows>,
     /// The heading of a page.
     pub title: Option<&'a str>,
 }

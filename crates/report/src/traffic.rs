@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use fsinfer::graph::{Effect, Graph};
-use fsinfer::sample::read::Row;
+use fsinfer::sample::read::RowList;
 use fsinfer::symbols::Strings;
 use fsinfer::{Model, StateId};
 use rustc_hash::FxHashMap;
@@ -20,13 +20,13 @@ pub(crate) struct Traffic {
 }
 
 /// Counts the paths of `rows` on the arcs of `graph`, if it is deterministic.
-pub(crate) fn count(graph: &mut Graph, model: &Model, rows: &[Row]) {
+pub(crate) fn count(graph: &mut Graph, model: &Model, rows: &RowList) {
     if !graph.is_deterministic() {
         return;
     }
     let arcs: FxHashMap<_, _> = graph.arcs.iter().map(|arc| (arc.source, arc.input)).zip(0..).collect();
     graph.arcs.iter_mut().for_each(|arc| arc.effect.count = Some(0.0));
-    for row in rows {
+    for row in rows.iter() {
         let mut state = graph.starts[0].0;
         for symbol in model.read_input(&row.input).unwrap_or_default() {
             let Some(&index): Option<&usize> = arcs.get(&(state, Some(symbol))) else { break };

@@ -181,8 +181,8 @@ impl Job<'_> {
         let answers: Vec<_> = outcome.predictions.iter().map(answer).collect();
         let mut fields =
             json!({ "line": row.line, "input": row.input, "answers": answers, "remark": outcome.remark });
-        if let Some(case) = &row.case {
-            fields["case"] = json!(case);
+        if !row.case.is_empty() {
+            fields["case"] = json!(row.case);
         }
         if self.model.signature().features.is_some() {
             fields["features"] = json!(row.tag);
@@ -217,12 +217,12 @@ impl Job<'_> {
 pub fn write_remarks(name: &str, row: &Row, outcome: &Outcome, text: &mut String) {
     let Row { line, input, case, .. } = row;
     if let Some(remark) = &outcome.remark {
-        _ = match case {
+        _ = match &**case {
             _ if outcome.predictions.is_empty() => {
                 writeln!(text, "{name}, line {line}: no answer for \"{input}\": {remark}")
             }
-            Some(case) => writeln!(text, "{name}, line {line}: case {case} is rejected: {remark}"),
-            None => writeln!(text, "{name}, line {line}: rejected: {remark}"),
+            "" => writeln!(text, "{name}, line {line}: rejected: {remark}"),
+            case => writeln!(text, "{name}, line {line}: case {case} is rejected: {remark}"),
         };
     }
     for (letter, plain) in &outcome.folded {

@@ -36,18 +36,14 @@ pub struct Args {
 pub fn run(args: Args, common: &Common) -> Result<Status> {
     let model = Model::load(&args.model)?;
     let options = args.reading.options();
-    let open = |path: &Path| Document::open(path, &options);
-    let read = |document| -> Result<Rows> {
-        let file = read_examples(&model, document, &options)?;
+    let read = |path: &Path| -> Result<Rows> {
+        let file = read_examples(&model, &Document::open(path, &options)?, &options)?;
         file.notes.iter().for_each(|note| common.say(format_args!("{}: {note}", file.source.name)));
         Ok(file)
     };
-    let document = open(args.normal.as_ref().unwrap_or(&args.file))?;
-    let abnormal = args.abnormal.as_deref().map(open).transpose()?;
-    let training = args.train.as_deref().map(open).transpose()?;
-    let file = read(&document)?;
+    let file = read(args.normal.as_ref().unwrap_or(&args.file))?;
 
-    let Some(abnormal) = &abnormal else {
+    let Some(abnormal) = &args.abnormal else {
         report(&evaluate(&model, &file), &args, common)?;
         return Ok(Status::Done);
     };
@@ -56,13 +52,9 @@ pub fn run(args: Args, common: &Common) -> Result<Status> {
             .machine()
             .cannot("judge traces normal or abnormal; learn from traces without outputs"));
     }
-    let training = training.as_ref().map(read).transpose()?;
-    let rates = anomaly_rates(
-        &model,
-        &file.rows,
-        &read(abnormal)?.rows,
-        training.as_ref().map(|file| &file.rows[..]),
-    );
+    let training = args.train.as_deref().map(read).transpose()?;
+    let rates =
+        anomaly_rates(&model, &file.rows, &read(abnormal)?.rows, training.as_ref().map(|file| &file.rows));
     let named = [
         ("false alarms", Some(rates.false_alarms)),
         ("anomalies found", Some(rates.found)),

@@ -35,7 +35,7 @@ pub fn run(args: Args, common: &Common) -> Result<Status> {
     let blocks = Blocks::open(&args.file, options.encoding.as_deref())?;
     let name = file::name(&args.file);
     QueryReader::new(&model, Purpose::Score, &name, &options).read(blocks, |rows| {
-        model.check_lengths(&name, rows.iter().map(|(row, _)| row))?;
+        rows.iter().try_for_each(|(row, _)| model.check_length(&name, row))?;
         print_lines(rows.par_iter().map(line).collect::<Vec<_>>())
     })?;
     Ok(Status::Done)

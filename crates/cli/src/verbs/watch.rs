@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use fsinfer::machine::acceptor::{CaseReport, Monitor, MonitorLimits};
 use fsinfer::sample::read::{Blocks, EventReader, counted};
-use fsinfer::{Model, Result, file};
+use fsinfer::{Model, Result};
 use serde_json::json;
 
 use crate::common::{Common, Reading, Status, print_lines};
@@ -33,8 +33,8 @@ pub fn run(args: Args, common: &Common) -> Result<Status> {
     let mut monitor =
         Monitor::new(&model, MonitorLimits { cases: args.max_cases as usize, idle: args.idle })?;
     let options = args.reading.options();
-    let mut blocks = Blocks::open(&args.file, options.encoding.as_deref())?;
-    let mut reader = EventReader::new(&file::name(&args.file), &options, model.record.layout.as_ref());
+    let mut blocks = Blocks::streamed(&args.file, options.encoding.as_deref())?;
+    let mut reader = EventReader::new(blocks.name(), &options, model.record.layout.as_ref());
     let line = |report: CaseReport| match &report.reason {
         _ if common.json => json!(report).to_string(),
         Some(reason) => format!("{}\t{}\t{reason}", report.case, report.status),
@@ -43,7 +43,7 @@ pub fn run(args: Args, common: &Common) -> Result<Status> {
     while let Some(block) = blocks.next_block()? {
         let mut reports = Vec::new();
         for event in reader.events(&block)? {
-            monitor.event(event.case.as_deref().unwrap_or_default(), &event.input, &mut reports);
+            monitor.event(&event.case, &event.input, &mut reports);
         }
         print_lines(reports.into_iter().map(line))?;
     }

@@ -8,7 +8,7 @@ use super::{Format, Graph, att, dot, epsilon, json, openfst};
 use crate::format::model_file::MAGIC;
 use crate::machine::kinds;
 use crate::symbols::Split;
-use crate::{Error, Machine, Model, Result, Signature, file};
+use crate::{Error, Machine, Model, Result, Signature, error, file};
 
 /// What a machine's file may leave unsaid.
 #[derive(Clone, Debug, Default)]
@@ -98,12 +98,7 @@ impl GraphFile {
 
     /// Where the arcs with these indices are, for a message: "rule.att, lines 3 and 7".
     pub fn place(&self, arcs: &[usize]) -> String {
-        let lines = arcs.iter().map(|&arc| self.lines[arc]).filter(|&line| line > 0);
-        match &lines.map(|line| line.to_string()).collect::<Vec<_>>()[..] {
-            [] => self.name.clone(),
-            [only] => format!("{}, line {only}", self.name),
-            [rest @ .., last] => format!("{}, lines {} and {last}", self.name, rest.join(", ")),
-        }
+        error::place(&self.name, arcs.iter().map(|&arc| self.lines[arc]).filter(|&line| line > 0))
     }
 
     /// A model with exactly this behaviour, of the most restricted kind that can have it.

@@ -15,43 +15,15 @@ use std::fmt::Debug;
 use std::ops::ControlFlow;
 
 pub use query::{Answer, Description, Difference, Direction, Example, Query, Size, Translation};
-use serde::{Deserialize, Serialize};
 
 use crate::format::wire::{Reader, Writer};
 use crate::graph::Graph;
+use crate::id::id;
 use crate::{Error, Model, Result, Rng, Signature, Symbol};
 
-/// A state's position in its machine.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    bytemuck::Pod,
-    bytemuck::Zeroable,
-)]
-#[repr(transparent)]
-pub struct StateId(pub u32);
-
-impl StateId {
-    /// The state at `index`.
-    #[inline]
-    pub fn new(index: usize) -> Self {
-        Self(index as u32)
-    }
-
-    /// The id, for indexing tables.
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
+id! {
+    /// A state's position in its machine.
+    StateId
 }
 
 /// What a machine can do beyond the basics.

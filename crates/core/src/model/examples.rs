@@ -27,16 +27,12 @@ impl Model {
         scored().unwrap_or(f64::NEG_INFINITY)
     }
 
-    /// Fails if one of `rows`, from the file `name`, is too long to score in reasonable time.
-    pub fn check_lengths<'a>(&self, name: &str, rows: impl IntoIterator<Item = &'a Row<'a>>) -> Result<()> {
+    /// Fails if `row`, from the file `name`, is too long to score in reasonable time.
+    pub fn check_length(&self, name: &str, row: &Row) -> Result<()> {
         let output = self.signature.output.as_ref().unwrap_or(&self.signature.input);
-        for row in rows {
-            let cause = self
-                .too_long(&row.input, &self.signature.input)
-                .or_else(|| self.too_long(&row.output, output));
-            cause.map_or(Ok(()), |cause| Err(Error::at(name, row.line, cause)))?;
-        }
-        Ok(())
+        let cause =
+            self.too_long(&row.input, &self.signature.input).or_else(|| self.too_long(&row.output, output));
+        cause.map_or(Ok(()), |cause| Err(Error::at(name, row.line, cause)))
     }
 
     /// Why `text` is past the machine's limit, if it is.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Prediction;
 use crate::machine::Direction;
-use crate::sample::read::{Document, ReadOptions, Row, read_examples};
+use crate::sample::read::{Document, ReadOptions, RowList, read_examples};
 use crate::symbols::Form;
 use crate::{Model, Result};
 
@@ -32,16 +32,16 @@ impl Lexicon {
     }
 
     /// The pairs in `rows`, for queries to `model` in `direction`.
-    pub fn of(model: &Model, rows: &[Row], direction: Direction) -> Self {
+    pub fn of(model: &Model, rows: &RowList, direction: Direction) -> Self {
         let mut entries = FxHashMap::<String, Vec<Prediction>>::default();
-        for row in rows {
+        for row in rows.iter() {
             let (input, output) = match direction {
                 Direction::Forward => (&row.input, &row.output),
                 Direction::Reverse => (&row.output, &row.input),
             };
             let listed =
                 Prediction { output: output.to_string(), probability: Some(row.count), certain: Some(true) };
-            entries.entry(key(input, model.features_of(row))).or_default().push(listed);
+            entries.entry(key(input, model.features_of(&row))).or_default().push(listed);
         }
         for variants in entries.values_mut() {
             let total: f64 = variants.iter().filter_map(|variant| variant.probability).sum();

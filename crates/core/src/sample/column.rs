@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Index;
 
+use super::texts::Texts;
 use crate::symbols::{Alphabet, Form, Interner, Spelling, Split, Strings, Symbol};
 
 /// Strings of symbols, and how they are written. `column[row]` is one string.
@@ -17,27 +18,22 @@ pub struct Column {
 impl Column {
     /// Cuts `texts` into symbols. Characters are composed.
     pub fn new<S: AsRef<str>>(texts: impl IntoIterator<Item = S>, split: Split) -> Self {
-        Self::in_form(texts, split, Form::Nfc)
+        Self::cut(&texts.into_iter().collect(), split, Form::Nfc)
     }
 
     /// Cuts `texts` into symbols, taking characters from their normal `form`.
-    pub fn in_form<S: AsRef<str>>(texts: impl IntoIterator<Item = S>, split: Split, form: Form) -> Self {
-        let mut interner = Interner::default();
-        let mut strings = Strings::default();
-        let (mut all_composed, mut all_decomposed) = (true, true);
-        for text in texts {
-            let text = text.as_ref();
-            if split == Split::Chars && all_decomposed {
-                all_decomposed = Form::Nfd.apply(text) == text;
-                all_composed = all_composed && Form::Nfc.apply(text) == text;
+    pub(crate) fn cut(texts: &Texts, split: Split, form: Form) -> Self {
+        let mut printed = Form::Nfc;
+        let (alphabet, strings) = match split {
+            Split::Chars if texts.joined().is_ascii() => of_bytes(texts),
+            _ => {
+                let all_in = |form: Form| texts.iter().all(|text| form.apply(text) == text);
+                if split == Split::Chars && all_in(Form::Nfd) && !all_in(Form::Nfc) {
+                    printed = Form::Nfd;
+                }
+                of_names(texts, &split, form)
             }
-            strings.push_with(|symbols| split.each(text, form, |name| symbols.push(interner.intern(name))));
-        }
-        let (alphabet, renamed) = interner.finish();
-        for symbol in strings.items_mut() {
-            *symbol = renamed[symbol.index()];
-        }
-        let printed = if all_decomposed && !all_composed { Form::Nfd } else { Form::Nfc };
+        };
         Self { spelling: Spelling { alphabet, split, form, printed }, strings }
     }
 
@@ -61,7 +57,7 @@ impl Column {
         let mut column = if self.alphabet().names().all(|name| Form::Nfd.apply(name) == name) {
             self.clone()
         } else {
-            Self::in_form(texts, Split::Chars, Form::Nfd)
+            Self::cut(&texts.collect(), Split::Chars, Form::Nfd)
         };
         (column.spelling.form, column.spelling.printed) = (Form::Nfd, self.spelling.printed);
         Cow::Owned(column)
@@ -71,6 +67,28 @@ impl Column {
     pub fn select(&self, rows: &[usize]) -> Self {
         Self { spelling: self.spelling.clone(), strings: self.strings.select(rows) }
     }
+}
+
+fn of_names(texts: &Texts, split: &Split, form: Form) -> (Alphabet, Strings) {
+    let (mut interner, mut strings) = (Interner::default(), Strings::default());
+    for text in texts.iter() {
+        strings.push_with(|symbols| split.each(text, form, |name| symbols.push(interner.intern(name))));
+    }
+    (interner.finish_with(&mut strings), strings)
+}
+
+/// As [`of_names`], when every byte is a symbol.
+fn of_bytes(texts: &Texts) -> (Alphabet, Strings) {
+    let bytes = texts.joined().as_bytes();
+    let mut is_used = [false; 256];
+    bytes.iter().for_each(|&byte| is_used[usize::from(byte)] = true);
+    let used = (0..=u8::MAX).filter(|&byte| is_used[usize::from(byte)]);
+    let alphabet = Alphabet::new(used.map(|byte| char::from(byte).to_string()));
+    let mut ids = [Symbol(0); 256];
+    for (symbol, name) in alphabet.symbols().zip(alphabet.names()) {
+        ids[usize::from(name.as_bytes()[0])] = symbol;
+    }
+    (alphabet, Strings::cut(bytes.iter().map(|&byte| ids[usize::from(byte)]).collect(), texts.ends()))
 }
 
 impl Index<usize> for Column {

@@ -2,23 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::symbols::{Alphabet, Symbol};
+use crate::id::id;
+use crate::symbols::{Alphabet, Interner, Symbol};
 
-/// A label's position among its [`Classes`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Class(pub u32);
+id! {
+    /// A label's position among its [`Classes`].
+    Class
+}
 
 impl Class {
     /// The negative one of [`Classes::Binary`].
     pub const REJECT: Self = Self(0);
     /// The positive one of [`Classes::Binary`].
     pub const ACCEPT: Self = Self(1);
-
-    /// The id, for indexing tables.
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
 }
 
 impl From<bool> for Class {
@@ -38,7 +34,7 @@ pub enum Classes {
 
 impl Classes {
     /// The classes that `labels` use.
-    pub fn of<'a>(labels: impl Iterator<Item = &'a str>) -> Self {
+    pub(crate) fn of<'a>(labels: impl Iterator<Item = &'a str>) -> Self {
         let names = Alphabet::new(labels);
         if names.names().all(|name| two_way(name).is_some()) { Self::Binary } else { Self::Named(names) }
     }
@@ -75,6 +71,9 @@ pub(crate) fn two_way(label: &str) -> Option<bool> {
         ["1", "+", "true", "yes", "accept", "accepted", "+1", "1.0", "y", "pos", "positive"];
     const REJECT: [&str; 11] =
         ["0", "-", "false", "no", "reject", "rejected", "-1", "0.0", "n", "neg", "negative"];
+    if let "0" | "1" = label {
+        return Some(label == "1");
+    }
     let among = |spellings: &[&str]| spellings.iter().any(|spelling| spelling.eq_ignore_ascii_case(label));
     if among(&ACCEPT) { Some(true) } else { among(&REJECT).then_some(false) }
 }
@@ -86,4 +85,17 @@ pub struct Labels {
     pub classes: Classes,
     /// The class of each example.
     pub of: Vec<Class>,
+}
+
+impl Labels {
+    /// The classes that `labels` spell.
+    pub(crate) fn read<'a>(labels: impl Iterator<Item = &'a str>) -> Self {
+        let mut interner = Interner::default();
+        let spelled: Vec<Symbol> = labels.map(|label| interner.intern(label)).collect();
+        let (names, renamed) = interner.finish();
+        let classes = Classes::of(names.names());
+        let class = |&symbol| classes.get(names.name(symbol)).expect("the classes came from these labels");
+        let class_of: Vec<Class> = renamed.iter().map(class).collect();
+        Self { classes, of: spelled.into_iter().map(|id| class_of[id.index()]).collect() }
+    }
 }

@@ -4,6 +4,7 @@ mod column;
 mod labels;
 pub mod read;
 mod steps;
+mod texts;
 
 use std::fmt;
 
@@ -13,7 +14,7 @@ pub use steps::write_alignment;
 
 use crate::model::Signature;
 use crate::symbols::{Split, Strings};
-use crate::{Error, Result};
+use crate::{Error, Result, error};
 
 /// What a sample's examples are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -164,11 +165,7 @@ impl Sample {
         origins.dedup();
         let places = origins.chunk_by(|a, b| a.source == b.source).map(|origins| {
             let name = &self.sources[origins[0].source as usize].name;
-            let mut lines: Vec<String> = origins.iter().map(|origin| origin.line.to_string()).collect();
-            match (lines.pop().unwrap_or_default(), lines) {
-                (only, rest) if rest.is_empty() => format!("{name}, line {only}"),
-                (last, rest) => format!("{name}, lines {} and {last}", rest.join(", ")),
-            }
+            error::place(name, origins.iter().map(|origin| origin.line as usize))
         });
         places.collect::<Vec<_>>().join(" and ")
     }

@@ -110,8 +110,7 @@ impl Reader {
     pub fn finish(self, given: [Option<Split>; 2], spaced: [bool; 2]) -> Sample {
         let mut columns = self.sides.into_iter().zip(given).zip(spaced).map(
             |(((interner, mut strings), given), spaced)| {
-                let (alphabet, renamed) = interner.finish();
-                strings.items_mut().iter_mut().for_each(|symbol| *symbol = renamed[symbol.index()]);
+                let alphabet = interner.finish_with(&mut strings);
                 let decomposed = alphabet.names().all(|name| Form::Nfd.apply(name) == name);
                 let split = given.unwrap_or_else(|| match Split::suiting(&alphabet) {
                     Split::Chars if spaced && alphabet.get(" ").is_none() => Split::Spaces,

@@ -3,39 +3,12 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::Form;
+use super::{Form, Strings};
+use crate::id::id;
 
-/// A symbol's position in its [`Alphabet`].
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    bytemuck::Pod,
-    bytemuck::Zeroable,
-)]
-#[repr(transparent)]
-pub struct Symbol(pub u32);
-
-impl Symbol {
-    /// The symbol at `index` of an alphabet.
-    #[inline]
-    pub fn new(index: usize) -> Self {
-        Self(index as u32)
-    }
-
-    /// The id, for indexing tables.
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
+id! {
+    /// A symbol's position in its [`Alphabet`].
+    Symbol
 }
 
 /// The names of a set of symbols, sorted, so that ids do not depend on the order of examples.
@@ -157,6 +130,13 @@ impl Interner {
             self.ascii[usize::from(byte)] = Some(symbol);
         }
         symbol
+    }
+
+    /// The alphabet. The provisional ids in `strings` become final.
+    pub(crate) fn finish_with(self, strings: &mut Strings) -> Alphabet {
+        let (alphabet, renamed) = self.finish();
+        strings.items_mut().iter_mut().for_each(|symbol| *symbol = renamed[symbol.index()]);
+        alphabet
     }
 
     /// The alphabet, and the final id of each provisional one.

@@ -8,6 +8,9 @@ use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick, is
 
 use super::{Alphabet, Symbol};
 
+/// What web pages and word processors put where people see a space.
+pub(crate) const NO_BREAK_SPACE: char = '\u{a0}';
+
 /// A Unicode normal form.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Form {
@@ -37,7 +40,7 @@ pub enum Split {
     /// Each character is a symbol, the space included.
     #[default]
     Chars,
-    /// Runs of spaces separate symbols.
+    /// Runs of spaces separate symbols. So do no-break spaces, unless one stands alone as a symbol.
     Spaces,
     /// This text separates symbols, which may then contain spaces.
     Separator(String),
@@ -60,7 +63,7 @@ impl Split {
     pub fn suiting(alphabet: &Alphabet) -> Self {
         if alphabet.names().all(|name| name.chars().count() == 1) {
             Self::Chars
-        } else if alphabet.names().any(|name| name.contains(' ')) {
+        } else if alphabet.names().any(|name| name.contains([' ', NO_BREAK_SPACE])) {
             Self::Separator(Self::BARS.to_owned())
         } else {
             Self::Spaces
@@ -84,10 +87,24 @@ impl Split {
                 let text = form.apply(text);
                 text.char_indices().for_each(|(at, letter)| visit(&text[at..at + letter.len_utf8()]));
             }
-            Self::Spaces => text.split_ascii_whitespace().for_each(visit),
+            Self::Spaces if text.is_ascii() || !text.contains(NO_BREAK_SPACE) => {
+                text.split_ascii_whitespace().for_each(visit);
+            }
+            Self::Spaces => {
+                for token in text.split_ascii_whitespace() {
+                    let mut names = token.split(NO_BREAK_SPACE).filter(|name| !name.is_empty()).peekable();
+                    if names.peek().is_some() { names.for_each(&mut visit) } else { visit(token) }
+                }
+            }
             Self::Separator(separator) => {
-                let names = text.split(separator.as_str()).map(str::trim_ascii);
-                names.filter(|name| !name.is_empty()).for_each(visit);
+                let mut start = 0;
+                for end in memchr::memmem::find_iter(text.as_bytes(), separator).chain([text.len()]) {
+                    let name = text.get(start..end).unwrap_or_default().trim_ascii();
+                    start = end + separator.len();
+                    if !name.is_empty() {
+                        visit(name);
+                    }
+                }
             }
         }
     }

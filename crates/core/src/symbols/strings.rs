@@ -44,6 +44,11 @@ impl<T: Clone> Strings<T> {
         self.bounds.push(u32::try_from(self.items.len()).expect("at most u32::MAX items"));
     }
 
+    /// `items`, cut into strings that stop at `ends`.
+    pub(crate) fn cut(items: Vec<T>, ends: impl Iterator<Item = u32>) -> Self {
+        Self { items, bounds: std::iter::once(0).chain(ends).collect() }
+    }
+
     /// The strings, in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[T]> + DoubleEndedIterator + Clone {
         self.bounds.windows(2).map(|bounds| &self.items[bounds[0] as usize..bounds[1] as usize])

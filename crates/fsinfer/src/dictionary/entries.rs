@@ -74,7 +74,7 @@ impl EntryStyle {
         if matches!(format, Format::Tsv | Format::Csv) {
             return style;
         }
-        let entries = || file.rows.iter().map(|row| (row, lines[row.line - 1].trim()));
+        let entries = || file.rows.iter().map(|row| (row.clone(), lines[row.line - 1].trim()));
         let after_word =
             entries().next().and_then(|(_, line)| Some(&line[line.find([' ', '\t'])?..])).unwrap_or_default();
         style.separator = match format {

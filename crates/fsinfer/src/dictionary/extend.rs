@@ -46,7 +46,8 @@ pub fn extend(
     let lines: Vec<&str> = lines_with_ends(&dictionary.text).collect();
     let style = EntryStyle::of(&file, &lines);
 
-    let mut known: FxHashSet<_> = file.rows.iter().map(|row| Form::Nfc.apply(&row.input)).collect();
+    let rows = Vec::from_iter(file.rows.iter());
+    let mut known: FxHashSet<_> = rows.iter().map(|row| Form::Nfc.apply(&row.input)).collect();
     let word = |place: usize| words[place].as_ref();
     let missing: Vec<usize> = (0..words.len())
         .filter(|&place| !word(place).is_empty() && known.insert(Form::Nfc.apply(word(place))))
@@ -55,12 +56,11 @@ pub fn extend(
     let mut extension = Extension { outcomes: outcomes.collect(), ..Extension::default() };
 
     // Each new row goes before a line of the dictionary: the next in order, or its end.
-    let is_sorted = file.rows.len() > 1 && file.rows.is_sorted_by_key(|row| &row.input);
+    let is_sorted = rows.len() > 1 && rows.is_sorted_by_key(|row| &row.input);
     let mut additions = Vec::new();
     for (place, outcome) in &mut extension.outcomes {
         let word = word(*place);
-        let next =
-            is_sorted.then(|| file.rows.get(file.rows.partition_point(|row| &*row.input < word))).flatten();
+        let next = is_sorted.then(|| rows.get(rows.partition_point(|row| &*row.input < word))).flatten();
         let order = (next.map_or(lines.len(), |row| row.line - 1), if is_sorted { word } else { "" });
         additions.extend(style.rows(model, word, outcome).into_iter().map(|row| (order, row)));
     }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::measure::{accepts, ratio};
 use crate::Model;
-use crate::sample::read::Row;
+use crate::sample::read::{Row, RowList};
 
 /// How many traces a model rejected.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -39,12 +39,13 @@ pub struct AnomalyRates {
 /// Runs `model` on `normal` and `abnormal` traces, on all cores.
 pub fn anomaly_rates(
     model: &Model,
-    normal: &[Row],
-    abnormal: &[Row],
-    training: Option<&[Row]>,
+    normal: &RowList,
+    abnormal: &RowList,
+    training: Option<&RowList>,
 ) -> AnomalyRates {
     let symbols = |row: &Row| model.read_input(&row.input).ok();
-    let seen: Option<FxHashSet<_>> = training.map(|rows| rows.iter().filter_map(symbols).collect());
+    let seen: Option<FxHashSet<_>> =
+        training.map(|rows| rows.iter().filter_map(|row| symbols(&row)).collect());
     let [(false_alarms, false_alarms_unseen), (found, found_unseen)] = [normal, abnormal].map(|rows| {
         let rejected: Vec<bool> = rows.par_iter().map(|row| !accepts(model, &row.input)).collect();
         let rate = |counts: &dyn Fn(&Row) -> bool| {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::Model;
 use crate::model::ApplyOptions;
-use crate::sample::read::{Row, Rows};
+use crate::sample::read::{Row, RowList, Rows};
 use crate::sample::{Class, Classes, DataKind};
 use crate::symbols::{Form, Spelling};
 
@@ -71,18 +71,19 @@ pub fn evaluate(model: &Model, file: &Rows) -> Evaluation {
         let is_rejected = |row: &Row| {
             file.kind == DataKind::Labelled && Classes::Binary.get(&row.tag) == Some(Class::REJECT)
         };
-        let scored =
-            file.rows.par_iter().filter(|row| !is_rejected(row)).map(|row| (row, model.score_row(row)));
-        let (possible, impossible): (Vec<_>, Vec<_>) = scored.partition(|(_, score)| score.is_finite());
+        let scored = |row: Row| (model.score_row(&row), row.count, length(model, &row) as f64);
+        let scored = file.rows.par_iter().filter(|row| !is_rejected(row)).map(scored);
+        let (possible, impossible): (Vec<_>, Vec<_>) = scored.partition(|(score, ..)| score.is_finite());
         evaluation.impossible = Some(impossible.len());
         if has_probabilities && !possible.is_empty() {
-            let total = |each: &dyn Fn(&Row, f64) -> f64| {
-                possible.iter().map(|&(row, score)| row.count * each(row, score)).sum::<f64>()
-            };
-            let log_likelihood = total(&|_, score| score);
-            evaluation.log_likelihood = Some(log_likelihood / total(&|_, _| 1.0));
-            evaluation.perplexity =
-                Some((-log_likelihood / total(&|row, _| length(model, row) as f64)).exp());
+            let (mut log_likelihood, mut rows, mut symbols) = (0.0, 0.0, 0.0);
+            for (score, count, length) in possible {
+                log_likelihood += count * score;
+                rows += count;
+                symbols += count * length;
+            }
+            evaluation.log_likelihood = Some(log_likelihood / rows);
+            evaluation.perplexity = Some((-log_likelihood / symbols).exp());
         }
     }
     evaluation
@@ -110,12 +111,12 @@ fn of_strings(model: &Model, file: &Rows) -> Evaluation {
         DataKind::Labelled => classes.get(&row.tag),
         _ => Some(Class::ACCEPT).filter(|_| *classes == Classes::Binary),
     };
-    let judge = |row: &Row| {
+    let judge = |row: Row| {
         let answer = match classes {
             Classes::Binary => Some(classes.name(accepts(model, &row.input).into()).to_owned()),
             Classes::Named(_) => model.apply(&row.input),
         };
-        let expected = class_of(row).map_or(&*row.tag, |class| classes.name(class));
+        let expected = class_of(&row).map_or(&*row.tag, |class| classes.name(class));
         (answer.as_deref() != Some(expected)).then(|| Mistake {
             line: row.line,
             input: row.input.to_string(),
@@ -139,10 +140,11 @@ fn of_strings(model: &Model, file: &Rows) -> Evaluation {
     }
 }
 
-fn of_pairs(model: &Model, spelling: &Spelling, rows: &[Row]) -> Evaluation {
+fn of_pairs(model: &Model, spelling: &Spelling, rows: &RowList) -> Evaluation {
+    let rows: Vec<Row> = rows.iter().collect();
     let mut places = FxHashMap::default();
     let mut groups: Vec<Vec<&Row>> = Vec::new();
-    for row in rows {
+    for row in &rows {
         let place =
             *places.entry((Form::Nfc.apply(&row.input), model.features_of(row))).or_insert(groups.len());
         if place == groups.len() {

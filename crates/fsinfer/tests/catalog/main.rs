@@ -38,7 +38,7 @@ fn rows(kind: DataKind) -> Vec<String> {
 
 fn sample(rows: &[String], kind: DataKind) -> Sample {
     let options = ReadOptions { keep_empty: true, ..ReadOptions::default() }.expecting(&[kind]);
-    read(&[Document::new("data", rows.join("\n"))], &options).unwrap().sample
+    read([Document::new("data", rows.join("\n"))], &options).unwrap().sample
 }
 
 /// The defaults, but for networks narrow enough to flip every byte of.

@@ -1,11 +1,10 @@
 //! From rows of text to a sample of symbols.
 
-use super::layout::{Role, Row};
-use super::rows::Rows;
-use super::{ReadOptions, Reading, counted, splits};
+use super::{ReadOptions, Reading, Role, Row, RowList, Rows, counted, splits};
+use crate::sample::texts::Texts;
 use crate::sample::{Classes, Column, DataKind, Labels, Origin, Sample, steps};
 use crate::symbols::{Form, Split};
-use crate::{Error, Result};
+use crate::{Error, Result, file};
 
 /// The most distinct symbols on one side of a sample.
 const MAX_ALPHABET: usize = 1_000_000;
@@ -27,47 +26,58 @@ pub(super) fn sample(mut files: Vec<Rows>, options: &ReadOptions) -> Result<Read
         return Err(Error::Usage(format!("the weight of {} must be from 1e-9 to 1e9", file.source.name)));
     }
     let fixed = common_split(&mut files);
-    let rows = || files.iter().flat_map(|file| &file.rows);
-    let inputs = || rows().map(|row| &*row.input);
-    let outputs = || rows().map(|row| &*row.output);
-    let tags = || rows().map(|row| &*row.tag);
+    let mut notes: Vec<String> = files.iter().flat_map(summary).collect();
+    let from_steps = layout.has(Role::Alignment).then(|| aligned(&files, options)).transpose()?;
+    let sources = files.iter().map(|file| file.source.clone()).collect();
+    let mut origins = Vec::new();
+    for (source, file) in (0..).zip(&files) {
+        origins.extend(file.rows.lines.iter().map(|&line| Origin { source, line }));
+    }
+    let rows = joined(files)?;
+    let symbols = from_steps.unwrap_or_else(|| cut(&rows, kind, fixed, options));
+    let sample = Sample { counts: rows.counts, origins, sources, layout: Some(layout), ..symbols };
+    check_alphabets(&sample)?;
+    notes.push(symbols_summary(&sample));
+    Ok(Reading { sample, notes })
+}
 
-    let are_steps = || kind == DataKind::Pairs && splits::are_steps(inputs().zip(outputs()));
-    let input_split = options.input_symbols.clone().or(fixed.clone());
-    let recognised = |split| if split == Split::Chars && are_steps() { Split::Spaces } else { split };
-    let input_split = input_split.unwrap_or_else(|| recognised(splits::recognise(inputs(), None)));
-    let output_split = || {
-        let given = options.output_symbols.clone().or(fixed.clone());
-        given.unwrap_or_else(|| recognised(splits::recognise(outputs(), Some(&inputs().collect::<Vec<_>>()))))
+/// The rows of all `files`, in order.
+fn joined(files: Vec<Rows>) -> Result<RowList> {
+    let bytes =
+        |rows: &RowList| rows.inputs.joined().len() + rows.outputs.joined().len() + rows.tags.joined().len();
+    file::check_size(files.iter().map(|file| bytes(&file.rows) as u64).sum(), "the text of all the files")?;
+    let lists = files.into_iter().map(|file| file.rows);
+    let append = |mut all: RowList, more: RowList| {
+        all.extend(more.iter());
+        all
     };
-    let mut sample = match kind {
-        _ if layout.has(Role::Alignment) => aligned(&files, options)?,
-        DataKind::Unlabelled | DataKind::Labelled => Sample::of(Column::new(inputs(), input_split)),
+    Ok(lists.reduce(append).unwrap_or_default())
+}
+
+/// The symbols and labels of `rows`. Their format may have `fixed` what separates symbols.
+fn cut(rows: &RowList, kind: DataKind, fixed: Option<Split>, options: &ReadOptions) -> Sample {
+    let RowList { inputs, outputs, tags, .. } = rows;
+    let side = |texts, facing, given: &Option<Split>| {
+        let recognised = || match splits::recognise(texts, facing) {
+            Split::Chars if kind == DataKind::Pairs && splits::are_steps(inputs, outputs) => Split::Spaces,
+            split => split,
+        };
+        Column::cut(texts, given.clone().or(fixed.clone()).unwrap_or_else(recognised), Form::Nfc)
+    };
+    let input_side = || side(inputs, None, &options.input_symbols);
+    match kind {
+        DataKind::Unlabelled => Sample { inputs: input_side(), ..Sample::default() },
+        DataKind::Labelled => {
+            Sample { inputs: input_side(), labels: Some(Labels::read(tags.iter())), ..Sample::default() }
+        }
         DataKind::Pairs | DataKind::Conditioned => {
             let (inputs, outputs) =
-                rayon::join(|| Column::new(inputs(), input_split), || Column::new(outputs(), output_split()));
-            Sample { outputs: Some(outputs), ..Sample::of(inputs) }
+                rayon::join(input_side, || side(outputs, Some(inputs), &options.output_symbols));
+            let features = (kind == DataKind::Conditioned)
+                .then(|| Column::cut(tags, splits::of_features(tags), Form::Nfc));
+            Sample { inputs, outputs: Some(outputs), features, ..Sample::default() }
         }
-    };
-    if kind == DataKind::Conditioned {
-        sample.features = Some(Column::new(tags(), splits::of_features(tags())));
     }
-    if kind == DataKind::Labelled {
-        let classes = Classes::of(tags());
-        let of =
-            tags().map(|label| classes.get(label).expect("the classes came from these labels")).collect();
-        sample.labels = Some(Labels { classes, of });
-    }
-    sample.counts = rows().map(|row| row.count).collect();
-    sample.origins = (0..)
-        .zip(&files)
-        .flat_map(|(source, file)| file.rows.iter().map(move |row| Origin { source, line: row.line as u32 }))
-        .collect();
-    sample.sources = files.iter().map(|file| file.source.clone()).collect();
-    sample.layout = Some(layout);
-    check_alphabets(&sample)?;
-    let notes = summary(&files, &sample);
-    Ok(Reading { sample, notes })
 }
 
 /// The split that the files' formats fix, after rewriting any that fix another.
@@ -75,15 +85,21 @@ fn common_split(files: &mut [Rows]) -> Option<Split> {
     let fixed = || files.iter().filter_map(|file| file.split.clone());
     let split = fixed().find(|split| *split != Split::Spaces).or_else(|| fixed().next())?;
     for file in files {
-        let own = file.split.clone();
-        let own = own.unwrap_or_else(|| splits::recognise(file.rows.iter().map(|row| &*row.input), None));
-        file.rows.iter_mut().for_each(|row| respell(row, &own, [&split, &split]));
+        let own = file.split.clone().unwrap_or_else(|| splits::recognise(&file.rows.inputs, None));
+        respell_all(&mut file.rows, &own, [&split, &split]);
     }
     Some(split)
 }
 
-/// Rewrites the sides of `row`, whose symbols are separated by `from`, for the splits `to`.
-pub(super) fn respell(row: &mut Row, from: &Split, to: [&Split; 2]) {
+/// As [`respell`], for every row.
+pub(super) fn respell_all(rows: &mut RowList, from: &Split, to: [&Split; 2]) {
+    if to != [from, from] {
+        *rows = rows.iter().map(|row| respell(row, from, to)).collect();
+    }
+}
+
+/// `row`, whose symbols are separated by `from`, with its sides rewritten for the splits `to`.
+pub(super) fn respell<'a>(mut row: Row<'a>, from: &Split, to: [&Split; 2]) -> Row<'a> {
     for (text, to) in [&mut row.input, &mut row.output].into_iter().zip(to).filter(|(_, to)| *to != from) {
         let mut names = Vec::new();
         from.each(text, Form::Nfc, |name| names.push(name.to_owned()));
@@ -92,17 +108,18 @@ pub(super) fn respell(row: &mut Row, from: &Split, to: [&Split; 2]) {
             *text = names.join(to.joiner()).into();
         }
     }
+    row
 }
 
 fn aligned(files: &[Rows], options: &ReadOptions) -> Result<Sample> {
     let mut reader = steps::Reader::default();
     for file in files {
-        for row in &file.rows {
+        for row in file.rows.iter() {
             reader.push(&row.tag).map_err(|cause| Error::at(&file.source.name, row.line, cause))?;
         }
     }
-    let first = |side: fn(&Row) -> bool| files.iter().flat_map(|file| &file.rows).any(side);
-    let spaced = [first(|row| row.input.contains(' ')), first(|row| row.output.contains(' '))];
+    let any = |side: fn(&RowList) -> &Texts| files.iter().any(|file| side(&file.rows).joined().contains(' '));
+    let spaced = [any(|rows| &rows.inputs), any(|rows| &rows.outputs)];
     Ok(reader.finish([options.input_symbols.clone(), options.output_symbols.clone()], spaced))
 }
 
@@ -118,32 +135,27 @@ fn check_alphabets(sample: &Sample) -> Result<()> {
     }
 }
 
-fn summary(files: &[Rows], sample: &Sample) -> Vec<String> {
-    let mut notes = Vec::new();
-    for file in files {
-        let Rows { source, layout, kind, rows, .. } = file;
-        let with_counts = if layout.has(Role::Count) { ", with counts" } else { "" };
-        let count = match rows.len() {
-            1 => kind.to_string().replacen("strings", "string", 1).replacen("pairs", "pair", 1),
-            _ => kind.to_string(),
-        };
-        notes.push(format!(
-            "read {} {count} from {} ({}{with_counts})",
-            rows.len(),
-            source.name,
-            layout.format
-        ));
-        notes.extend(file.notes.iter().map(|note| format!("{}: {note}", source.name)));
-    }
+/// What was read from `file`, and what was assumed.
+fn summary(file: &Rows) -> Vec<String> {
+    let Rows { source, layout, kind, rows, notes, .. } = file;
+    let with_counts = if layout.has(Role::Count) { ", with counts" } else { "" };
+    let noun = match rows.len() {
+        1 => kind.to_string().replacen("strings", "string", 1).replacen("pairs", "pair", 1),
+        _ => kind.to_string(),
+    };
+    let read = format!("read {} {noun} from {} ({}{with_counts})", rows.len(), source.name, layout.format);
+    std::iter::once(read).chain(notes.iter().map(|note| format!("{}: {note}", source.name))).collect()
+}
+
+fn symbols_summary(sample: &Sample) -> String {
     let side = |name: &str, column: &Column| {
         format!("{name} are {} ({} distinct)", column.spelling.split, column.alphabet().len())
     };
-    notes.push(match (&sample.outputs, &sample.labels) {
+    match (&sample.outputs, &sample.labels) {
         (Some(outputs), _) => format!("{}; {}", side("inputs", &sample.inputs), side("outputs", outputs)),
         (None, Some(Labels { classes: Classes::Named(names), .. })) => {
             format!("{}; {}", side("strings", &sample.inputs), counted(names.len(), "label"))
         }
         (None, _) => side("strings", &sample.inputs),
-    });
-    notes
+    }
 }

@@ -1,12 +1,18 @@
-//! One line of a table.
+//! One row of a table.
 //!
-//! A cell never spans lines, and a quote that does not close its cell is text: otherwise the word
-//! `"quote` in a lexicon would swallow the rows after it.
+//! A quote that does not close its cell is text: otherwise the word `"quote` in a lexicon would
+//! swallow the rows after it.
 
 use std::borrow::Cow;
 
-use super::counted;
-use super::layout::{Layout, Parsed, Role, Row};
+use super::layout::{Layout, Parsed, Role};
+use super::lines::split_first;
+use super::{Row, counted};
+
+/// What can separate columns.
+pub(super) const DELIMITERS: [char; 4] = ['\t', ',', ';', '|'];
+/// The most bytes of a row whose cells hold line breaks.
+const MAX_BROKEN_ROW: usize = 1 << 16;
 
 /// The trimmed cells of `line`, unquoted if cells may be `quoted`.
 pub(super) fn split(line: &str, delimiter: char, quoted: bool) -> impl Iterator<Item = Cow<'_, str>> {
@@ -26,14 +32,50 @@ pub(super) fn split(line: &str, delimiter: char, quoted: bool) -> impl Iterator<
 /// The well-formed quoted cell that starts `text`, and what follows its delimiter.
 pub(super) fn unquote(text: &str, delimiter: char) -> Option<(Cow<'_, str>, Option<&str>)> {
     let inside = text.trim_start_matches(' ').strip_prefix('"')?;
-    let mut end = inside.find('"')?;
-    while inside[end + 1..].starts_with('"') {
-        end += 2 + inside[end + 2..].find('"')?;
-    }
+    let end = closing_quote(inside)?;
     let after = inside[end + 1..].trim_start_matches(' ');
     let rest = if after.is_empty() { None } else { Some(after.strip_prefix(delimiter)?) };
     let cell = inside[..end].trim();
     Some((if cell.contains('"') { cell.replace("\"\"", "\"").into() } else { cell.into() }, rest))
+}
+
+/// Where the first quote that is not doubled stands.
+fn closing_quote(inside: &str) -> Option<usize> {
+    let mut end = inside.find('"')?;
+    while inside[end + 1..].starts_with('"') {
+        end += 2 + inside[end + 2..].find('"')?;
+    }
+    Some(end)
+}
+
+/// The row that starts `text`, if a quoted cell carries it past its `first` line. Lines that are
+/// as wide as that row would be are rows of their own, and their quotes are text.
+pub(super) fn row_with_line_breaks<'a>(first: &str, text: &'a str) -> Option<&'a str> {
+    if memchr::memchr_iter(b'"', first.as_bytes()).count().is_multiple_of(2) {
+        return None;
+    }
+    let text = &text[..text.floor_char_boundary(MAX_BROKEN_ROW)];
+    DELIMITERS.into_iter().find_map(|delimiter| {
+        let (len, width) = measure_row(text, delimiter)?;
+        let lines = text[..len].split(['\n', '\r']).filter(|line| !line.trim().is_empty());
+        let is_short = |line: &str| line.split(delimiter).count() < width;
+        (len > first.len() && lines.into_iter().any(is_short)).then(|| &text[..len])
+    })
+}
+
+/// The bytes and cells of the row that starts `text`, if it is well formed.
+fn measure_row(text: &str, delimiter: char) -> Option<(usize, usize)> {
+    let (mut rest, mut width) = (text, 1);
+    loop {
+        rest = match rest.strip_prefix('"') {
+            Some(inside) => &inside[closing_quote(inside)? + 1..],
+            None => rest.trim_start_matches(|c| ![delimiter, '\n', '\r'].contains(&c)),
+        };
+        let Some(next) = rest.strip_prefix(delimiter) else {
+            return split_first(rest).0.is_empty().then_some((text.len() - rest.len(), width));
+        };
+        (rest, width) = (next, width + 1);
+    }
 }
 
 /// Whether `line` is a remark rather than a row: `#1` is a word, but `# text` with no columns is not.
@@ -47,9 +89,14 @@ pub(super) fn parse<'a>(layout: &Layout, line: &'a str) -> Parsed<'a> {
     if is_comment(line, layout.delimiter) || repeats_header() {
         return Ok(None);
     }
-    let opens_quote = || cells().any(|cell| cell.starts_with('"')) && line.matches('"').count() % 2 == 1;
-    if layout.quoted && line.contains('"') && opens_quote() && cells().count() < layout.columns.len() {
-        return Err("a quoted cell runs past the end of the line; remove the line break inside it".to_owned());
+    if layout.quoted && line.contains('"') {
+        let is_broken = |(cell, role): (Cow<str>, &Role)| *role != Role::Skip && cell.contains(['\n', '\r']);
+        let opens_quote = || line.matches('"').count() % 2 == 1 && cells().any(|cell| cell.starts_with('"'));
+        if cells().zip(&layout.columns).any(is_broken)
+            || opens_quote() && cells().count() < layout.columns.len()
+        {
+            return Err("a quoted cell runs past the end of the line; remove the line break inside it".into());
+        }
     }
     // People line columns up with several tabs.
     let lined_up = || cells().filter(|cell| !cell.is_empty());
@@ -87,10 +134,8 @@ pub(super) fn row<'a>(
             Role::Input | Role::Event => row.input = cell,
             Role::Output => row.output = cell,
             Role::Features | Role::Label | Role::Alignment => row.tag = cell,
-            Role::Case => {
-                row.case =
-                    Some(row.case.map_or_else(|| (*cell).into(), |case| format!("{case}__{cell}").into()));
-            }
+            Role::Case if !row.case.is_empty() => row.case = format!("{}__{cell}", row.case).into(),
+            Role::Case => row.case = cell,
             Role::Count if !cell.is_empty() => row.count = count(&cell)?,
             Role::Count | Role::Skip => {}
         }

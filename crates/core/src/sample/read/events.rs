@@ -2,28 +2,33 @@
 
 use rustc_hash::FxHashMap;
 
-use super::layout::{Format, Layout, Role, Row};
-use super::lines;
+use super::layout::{Format, Layout, Role};
+use super::lines::Lines;
 use super::recognise::{Hints, recognise};
-use super::{ReadOptions, cells};
+use super::{ReadOptions, Row, cells};
 use crate::sample::DataKind;
-use crate::symbols::Split;
+use crate::symbols::{NO_BREAK_SPACE, Split};
 use crate::{Error, Result};
 
 /// Joins `events` into one row for each case, in order of first appearance. Also returns what
 /// separates the symbols of those rows.
-pub(super) fn group<'a>(name: &str, layout: &Layout, events: Vec<Row<'a>>) -> Result<(Vec<Row<'a>>, Split)> {
-    let has_spaces = events.iter().any(|event| event.input.contains(' ') || event.output.contains(' '));
+pub(super) fn group<'a>(
+    name: &str,
+    layout: &Layout,
+    events: impl Iterator<Item = Row<'a>> + Clone,
+) -> Result<(Vec<Row<'a>>, Split)> {
+    let has_space = |name: &str| name.contains([' ', NO_BREAK_SPACE]);
+    let has_spaces = events.clone().any(|event| has_space(&event.input) || has_space(&event.output));
     let split = if has_spaces { Split::named(Split::BARS) } else { Split::Spaces };
-    let mut places = FxHashMap::<Box<str>, usize>::default();
+    let mut places = FxHashMap::default();
     let mut traces: Vec<Row> = Vec::new();
     for event in events {
         if layout.has(Role::Output) && event.output.is_empty() {
             return Err(Error::at(name, event.line, "the event has no output; give it one, such as none"));
         }
-        let case = event.case.as_deref().unwrap_or_default();
+        let case = &event.case;
         let Some(&place) = places.get(case) else {
-            places.insert(case.into(), traces.len());
+            places.insert(case.clone(), traces.len());
             traces.push(event);
             continue;
         };
@@ -70,29 +75,32 @@ impl EventReader {
 
     /// The events in the next `block` of whole lines.
     pub fn events<'a>(&mut self, block: &'a str) -> Result<Vec<Row<'a>>> {
-        let mut lines = lines::split(&self.name, block, self.next_line)?;
-        self.next_line += lines.len();
-        lines.retain(|line| !line.is_blank() && line.number > self.options.skip_lines);
-        let Some(first) = lines.first() else { return Ok(Vec::new()) };
-        let mut start = 0;
+        let mut lines = Lines::new(&self.name, block, self.next_line)?.below(self.options.skip_lines);
+        let Some(first) = lines.clone().find(|line| !line.is_blank()) else {
+            self.next_line = lines.below(usize::MAX).number();
+            return Ok(Vec::new());
+        };
         let layout = match &mut self.layout {
             Some(layout) => layout,
-            unknown if !first.text.contains(['\t', ',', ';', '|']) => unknown
+            unknown if !first.text.contains(cells::DELIMITERS) => unknown
                 .insert(Layout { delimiter: ' ', ..Layout::new(Format::Events, &[Role::Case, Role::Event]) }),
             unknown => {
                 let hints =
                     Hints { name: &self.name, options: &self.options, trained: self.trained.as_ref() };
-                let found = recognise(&lines, hints)?;
-                start = found.start;
+                let sample = lines.sample();
+                let found = recognise(&sample, hints)?;
+                lines = found.body(lines, &sample);
                 unknown.insert(found.layout)
             }
         };
         let mut events = Vec::new();
-        for line in lines[start..].iter().filter(|line| !layout.is_empty_row(line.text)) {
+        let mut lines = lines.of_table(layout.quoted);
+        for line in lines.by_ref().filter(|line| !layout.is_empty_row(line.text)) {
             let event =
                 cells::parse(layout, line.text).map_err(|cause| Error::at(&self.name, line.number, cause))?;
             events.extend(event.map(|event| Row { line: line.number, ..event }));
         }
+        self.next_line = lines.number();
         Ok(events)
     }
 }

@@ -147,7 +147,7 @@ fn is_alien(cell: &str, column: &[&str]) -> bool {
     if column.iter().flat_map(|text| text.split(' ')).any(|token| Some(token) == first_token) {
         return false;
     }
-    let split = splits::recognise(column.iter().copied(), None);
+    let split = splits::recognise(&column.iter().collect(), None);
     let symbols = |text: &str| {
         let mut names = Vec::new();
         split.each(text, Form::Nfd, |name| names.push(name.to_owned()));

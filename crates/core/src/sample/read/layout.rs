@@ -1,12 +1,11 @@
 //! How a file is laid out, and what one of its lines holds.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{cells, lexicon, spaced};
+use super::{Row, cells, lexicon, spaced};
 use crate::sample::DataKind;
 
 /// Defines an enum whose variants have names on the command line.
@@ -109,29 +108,6 @@ pub struct Layout {
     pub header: Vec<String>,
 }
 
-/// One example, as text. The parts that its layout lacks are empty.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Row<'a> {
-    /// Its line, from 1.
-    pub line: usize,
-    /// The string, or the input of a pair.
-    pub input: Cow<'a, str>,
-    /// The output of a pair.
-    pub output: Cow<'a, str>,
-    /// The label, the features or the alignment, whichever the layout has.
-    pub tag: Cow<'a, str>,
-    /// The case, in an event log.
-    pub case: Option<Box<str>>,
-    /// Its count or probability.
-    pub count: f64,
-}
-
-impl<'a> Row<'a> {
-    pub(super) fn of(input: impl Into<Cow<'a, str>>) -> Self {
-        Self { input: input.into(), count: 1.0, ..Self::default() }
-    }
-}
-
 /// A line's row, nothing for a comment, or the cause and remedy of its being unreadable.
 pub(super) type Parsed<'a> = Result<Option<Row<'a>>, String>;
 
@@ -155,11 +131,13 @@ impl Layout {
     }
 
     /// Whether `line` holds nothing but spaces and separators.
+    #[inline]
     pub(super) fn is_empty_row(&self, line: &str) -> bool {
         line.chars().all(|c| c.is_whitespace() || (self.is_table() && c == self.delimiter))
     }
 
     /// Reads a line that is not an empty row.
+    #[inline(always)]
     pub(super) fn parse<'a>(&self, line: &'a str) -> Parsed<'a> {
         match self.format {
             Format::Tsv | Format::Csv | Format::Events => cells::parse(self, line),

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::cells;
-use super::layout::{Format, Layout, Parsed, Role, Row};
+use super::layout::{Format, Layout, Parsed, Role};
 use super::recognise::share;
+use super::row::Row;
 
 const PLAIN: &[Role] = &[Role::Input, Role::Output];
 const WITH_PROBABILITY: &[Role] = &[Role::Input, Role::Count, Role::Output];

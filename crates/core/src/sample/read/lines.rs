@@ -1,13 +1,15 @@
-//! Text as numbered lines, whole or as it arrives.
+//! Text as numbered lines.
 
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-
-use crate::file::{self, TextDecoder};
+use super::cells;
 use crate::{Error, Result};
 
 /// The longest line that is read.
-pub const MAX_LINE_BYTES: usize = 32 << 20;
+pub(super) const MAX_LINE_BYTES: usize = 32 << 20;
+
+/// Decisions about a file rest on this many rows from its top, and on runs of neighbours from all over.
+const TOP_ROWS: usize = 1000;
+const RUNS: usize = 300;
+const RUN_LENGTH: usize = 10;
 
 /// A line without its ending.
 #[derive(Clone, Copy, Debug)]
@@ -23,113 +25,116 @@ impl Line<'_> {
     }
 }
 
+/// The first line of `text`, and what follows its LF, CRLF or CR.
+#[inline]
+pub(super) fn split_first(text: &str) -> (&str, &str) {
+    let Some(end) = memchr::memchr2(b'\n', b'\r', text.as_bytes()) else { return (text, "") };
+    let (line, rest) = text.split_at(end);
+    (line, rest.strip_prefix("\r\n").unwrap_or_else(|| &rest[1..]))
+}
+
 /// The lines of `text` as every reader numbers them, each with its LF, CRLF or CR.
 pub fn lines_with_ends(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let after = |at: usize| at + 1 + usize::from(text[at..].starts_with("\r\n"));
-        let end = memchr::memchr2(b'\n', b'\r', text.as_bytes()).map_or(text.len(), after);
-        let (line, rest) = text.split_at(end);
-        text = rest;
+        let line;
+        (line, text) = text.split_at(text.len() - split_first(text).1.len());
         (!line.is_empty()).then_some(line)
     })
 }
 
-/// The lines of `text`, numbered from `first`.
-pub(super) fn split<'a>(name: &str, text: &'a str, first: usize) -> Result<Vec<Line<'a>>> {
-    let mut lines = Vec::with_capacity(memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1);
-    for (number, line) in (first..).zip(lines_with_ends(text)) {
-        let line = line.trim_end_matches(['\n', '\r']);
-        if line.len() > MAX_LINE_BYTES {
-            return Err(too_long(name, number));
-        }
-        // Files that were joined end to end keep their byte order marks.
-        lines.push(Line { number, text: line.trim_start_matches('\u{feff}') });
-    }
-    Ok(lines)
+/// The lines of a text, one by one.
+#[derive(Clone, Debug)]
+pub(super) struct Lines<'a> {
+    rest: &'a str,
+    number: usize,
+    /// Whether a quoted cell may hold line breaks. Its row then counts as one line.
+    has_quoted_cells: bool,
 }
 
-fn too_long(name: &str, line: usize) -> Error {
+impl<'a> Lines<'a> {
+    /// The lines of `text`, numbered from `first`. Errors call the file `name`.
+    pub fn new(name: &str, text: &'a str, first: usize) -> Result<Self> {
+        let lines = Self { rest: text, number: first, has_quoted_cells: false };
+        if text.len() > MAX_LINE_BYTES
+            && let Some(line) = lines.clone().find(|line| line.text.len() > MAX_LINE_BYTES)
+        {
+            return Err(too_long(name, line.number));
+        }
+        Ok(lines)
+    }
+
+    /// The number of the next line.
+    pub fn number(&self) -> usize {
+        self.number
+    }
+
+    /// These lines, less those up to line `last`.
+    pub fn below(mut self, last: usize) -> Self {
+        while self.number <= last && self.next().is_some() {}
+        self
+    }
+
+    /// These lines as the rows of a table whose cells may be `quoted`.
+    pub fn of_table(self, quoted: bool) -> Self {
+        Self { has_quoted_cells: quoted && self.rest.contains('"'), ..self }
+    }
+
+    /// The lines that decisions rest on. Only those from the top have their true numbers.
+    pub fn sample(&self) -> Vec<Line<'a>> {
+        let mut lines = self.clone().of_table(true);
+        let (mut sample, mut rows) = (Vec::new(), 0);
+        while rows < TOP_ROWS
+            && let Some(line) = lines.next()
+        {
+            rows += usize::from(line.text.contains(|c: char| !c.is_whitespace() && !",;|".contains(c)));
+            sample.push(line);
+        }
+        let below = lines.rest;
+        for run in 0..RUNS {
+            let later = &below[below.floor_char_boundary(below.len() / RUNS * run)..];
+            if later.len() < lines.rest.len() {
+                lines.rest = split_first(later).1;
+            }
+            sample.extend(lines.by_ref().take(RUN_LENGTH));
+        }
+        sample
+    }
+}
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = Line<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Line<'a>> {
+        if self.rest.is_empty() {
+            return None;
+        }
+        // Files that were joined end to end keep their byte order marks.
+        let start = self.rest.strip_prefix('\u{feff}').unwrap_or(self.rest);
+        let (number, mut text);
+        (number, (text, self.rest)) = (self.number, split_first(start));
+        self.number += 1;
+        if self.has_quoted_cells
+            && let Some(row) = cells::row_with_line_breaks(text, start)
+        {
+            (text, self.rest) = (row, split_first(&start[row.len()..]).1);
+            self.number = number + lines_with_ends(row).count();
+        }
+        Some(Line { number, text })
+    }
+}
+
+/// The items that decisions rest on, chosen as in [`Lines::sample`].
+pub(super) fn spread<T>(items: &[T]) -> impl Iterator<Item = &T> + Clone {
+    let (top, rest) = items.split_at(items.len().min(TOP_ROWS));
+    top.iter().chain(rest.chunks(RUN_LENGTH).step_by(1 + rest.len() / (RUNS * RUN_LENGTH)).flatten())
+}
+
+pub(super) fn too_long(name: &str, line: usize) -> Error {
     let megabytes = MAX_LINE_BYTES >> 20;
     Error::at(
         name,
         line,
         format!("the line is over the limit of {megabytes} MiB; put one example on each line"),
     )
-}
-
-/// The text of a file in one block, or of a pipe in blocks of whole lines as they arrive.
-pub struct Blocks {
-    path: PathBuf,
-    encoding: Option<String>,
-    decoder: TextDecoder,
-    /// Text after the last line end.
-    unfinished: String,
-    state: State,
-}
-
-#[derive(PartialEq)]
-enum State {
-    Unread,
-    Streaming,
-    Finished,
-}
-
-impl Blocks {
-    /// Starts on the file at `path`; `-` is standard input.
-    pub fn open(path: &Path, encoding: Option<&str>) -> Result<Self> {
-        Ok(Self {
-            path: path.to_owned(),
-            encoding: encoding.map(str::to_owned),
-            decoder: TextDecoder::new(&file::name(path), encoding)?,
-            unfinished: String::new(),
-            state: State::Unread,
-        })
-    }
-
-    /// The lines of `text`, as one block.
-    pub fn of_text(text: String) -> Result<Self> {
-        Ok(Self { unfinished: text, state: State::Finished, ..Self::open(Path::new(""), None)? })
-    }
-
-    /// Whether the last block has been given.
-    pub(super) fn is_finished(&self) -> bool {
-        self.state == State::Finished
-    }
-
-    /// Waits for the next block.
-    pub fn next_block(&mut self) -> Result<Option<String>> {
-        if self.state == State::Unread && !file::is_standard_input(&self.path) {
-            self.state = State::Finished;
-            return file::read_text(&self.path, self.encoding.as_deref()).map(Some);
-        }
-        while self.state != State::Finished {
-            let mut bytes = vec![0; 1 << 16];
-            let read = io::stdin().read(&mut bytes).map_err(Error::io("read", &self.path))?;
-            bytes.truncate(read);
-            if self.state == State::Unread && file::is_binary(&bytes) {
-                io::stdin().read_to_end(&mut bytes).map_err(Error::io("read", &self.path))?;
-                self.state = State::Finished;
-                return file::decode(bytes, &file::name(&self.path), self.encoding.as_deref()).map(Some);
-            }
-            self.state = if read == 0 { State::Finished } else { State::Streaming };
-            let known = self.unfinished.len();
-            self.decoder.push(&bytes, read == 0, &mut self.unfinished)?;
-            if let Some(end) = self.unfinished[known..].rfind('\n') {
-                let rest = self.unfinished.split_off(known + end + 1);
-                return Ok(Some(std::mem::replace(&mut self.unfinished, rest)));
-            }
-            if self.unfinished.len() > MAX_LINE_BYTES {
-                return Err(too_long(&file::name(&self.path), self.decoder.line()));
-            }
-        }
-        Ok(Some(std::mem::take(&mut self.unfinished)).filter(|rest| !rest.is_empty()))
-    }
-
-    /// Appends all that is still to come to `text`.
-    pub(super) fn read_to_end(&mut self, text: &mut String) -> Result<()> {
-        while let Some(block) = self.next_block()? {
-            text.push_str(&block);
-        }
-        Ok(())
-    }
 }

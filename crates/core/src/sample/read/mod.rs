@@ -9,11 +9,12 @@
 //! use fsinfer_core::sample::read::{Document, ReadOptions, read};
 //!
 //! let file = Document::new("words.csv", "word;phones\r\ncat;k a t\r\ntack;t a k\r\n");
-//! let sample = read(&[file], &ReadOptions::default())?.sample;
+//! let sample = read([file], &ReadOptions::default())?.sample;
 //! assert_eq!((sample.kind(), sample.len()), (DataKind::Pairs, 2));
 //! # Ok::<(), fsinfer_core::Error>(())
 //! ```
 
+mod blocks;
 mod build;
 mod cells;
 mod events;
@@ -24,6 +25,7 @@ mod lines;
 mod queries;
 mod recognise;
 mod roles;
+mod row;
 mod rows;
 mod spaced;
 mod splits;
@@ -33,10 +35,12 @@ mod tests;
 
 use std::path::Path;
 
+pub use blocks::Blocks;
 pub use events::EventReader;
-pub use layout::{Format, Layout, Role, Row};
-pub use lines::{Blocks, MAX_LINE_BYTES, lines_with_ends};
+pub use layout::{Format, Layout, Role};
+pub use lines::lines_with_ends;
 pub use queries::{Purpose, QueryReader, QueryRow, read_examples, read_table_examples};
+pub use row::{Row, RowList};
 pub use rows::Rows;
 
 use super::{DataKind, Sample};
@@ -108,7 +112,7 @@ impl Document {
     }
 
     /// Its rows, still as text.
-    pub fn rows(&self, options: &ReadOptions) -> Result<Rows<'_>> {
+    pub fn rows(&self, options: &ReadOptions) -> Result<Rows> {
         Rows::parse(self, options, None)
     }
 }
@@ -124,12 +128,13 @@ pub struct Reading {
 
 /// The examples in the file at `path`.
 pub fn read_file(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Reading> {
-    read(&[Document::open(path, options)?], options)
+    let rows = Document::open(path, options)?.rows(options)?;
+    build::sample(vec![rows], options)
 }
 
 /// The examples in `documents`, which may differ in format but must hold one kind of data.
-pub fn read(documents: &[Document], options: &ReadOptions) -> Result<Reading> {
-    let files = documents.iter().map(|document| document.rows(options)).collect::<Result<Vec<_>>>()?;
+pub fn read(documents: impl IntoIterator<Item = Document>, options: &ReadOptions) -> Result<Reading> {
+    let files = documents.into_iter().map(|document| document.rows(options)).collect::<Result<Vec<_>>>()?;
     build::sample(files, options)
 }
 

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::build::respell;
-use super::layout::{Format, Layout, Role, Row};
-use super::lines::{self, Blocks, Line};
+use super::build::{respell, respell_all};
+use super::layout::{Format, Layout, Role};
+use super::lines::{Line, Lines};
 use super::recognise::{Found, Hints, probe, recognise, share};
 use super::rows::Rows;
-use super::{Document, ReadOptions, events, spaced};
+use super::{Blocks, Document, ReadOptions, Row, events, spaced};
 use crate::machine::Direction;
 use crate::sample::{Classes, DataKind};
 use crate::symbols::{Spelling, Split};
@@ -27,7 +27,7 @@ fn splits(signature: &Signature) -> [&Split; 2] {
 }
 
 /// The examples in `document`, in any format, written as `model` reads them.
-pub fn read_examples<'a>(model: &Model, document: &'a Document, options: &ReadOptions) -> Result<Rows<'a>> {
+pub fn read_examples(model: &Model, document: &Document, options: &ReadOptions) -> Result<Rows> {
     let signature = model.signature();
     let mut options = options.clone().expecting(kinds(signature));
     if let (Split::Separator(separator), None) = (&signature.input.split, &options.columns)
@@ -43,18 +43,18 @@ pub fn read_examples<'a>(model: &Model, document: &'a Document, options: &ReadOp
 }
 
 /// As [`read_examples`], for a table in memory. See [`read_table`](super::read_table).
-pub fn read_table_examples<'a>(
+pub fn read_table_examples(
     model: &Model,
     header: Option<&[String]>,
-    rows: &'a [Vec<String>],
+    rows: &[Vec<String>],
     options: &ReadOptions,
-) -> Result<Rows<'a>> {
+) -> Result<Rows> {
     let options = options.clone().expecting(kinds(model.signature()));
     fitted(model, Rows::from_table(header, rows, &options, model.record.layout.as_ref())?)
 }
 
 /// `file` as `model` reads it, if it holds examples that suit the model.
-fn fitted<'a>(model: &Model, mut file: Rows<'a>) -> Result<Rows<'a>> {
+fn fitted(model: &Model, mut file: Rows) -> Result<Rows> {
     let (name, wanted) = (&file.source.name, kinds(model.signature()));
     if !wanted.contains(&file.kind) {
         return Err(Error::Data(format!(
@@ -66,9 +66,9 @@ fn fitted<'a>(model: &Model, mut file: Rows<'a>) -> Result<Rows<'a>> {
         return Err(Error::Data(format!("{name} holds alignments; give plain pairs here")));
     }
     if let Some(split) = &file.split {
-        file.rows.iter_mut().for_each(|row| respell(row, split, splits(model.signature())));
+        respell_all(&mut file.rows, split, splits(model.signature()));
     }
-    model.check_lengths(name, &file.rows)?;
+    file.rows.iter().try_for_each(|row| model.check_length(name, &row))?;
     Ok(file)
 }
 
@@ -120,16 +120,17 @@ impl<'m> QueryReader<'m> {
     /// Whether a file that starts with `block` must be read to its end before any answer:
     /// it is an event log, or it has a header that counts its rows.
     fn needs_whole(&self, block: &str) -> bool {
-        let Ok(lines) = lines::split(&self.name, block, 1) else { return false };
+        let Ok(lines) = Lines::new(&self.name, block, 1) else { return false };
+        let sample = lines.sample();
         let counts_rows = |layout: &Layout| matches!(layout.format, Format::Abbadingo | Format::Pautomac);
-        match (&lines[..], self.trained) {
+        match (&sample[..], self.trained) {
             ([only], Some(trained)) if counts_rows(trained) => {
                 spaced::announced(only.text).is_some_and(|count| count > 9)
                     && self.signature.input.encode(only.text).is_err()
             }
-            _ => recognise(&lines, self.hints()).is_ok_and(|found| {
+            _ => recognise(&sample, self.hints()).is_ok_and(|found| {
                 found.announced.is_some()
-                    || found.layout.has(Role::Case) && matches!(self.recognise(&lines), Ok(Some(_)))
+                    || found.layout.has(Role::Case) && matches!(self.recognise(&lines, &sample), Ok(Some(_)))
             }),
         }
     }
@@ -144,27 +145,31 @@ impl<'m> QueryReader<'m> {
             if self.layout.is_none() && !blocks.is_finished() && self.needs_whole(&block) {
                 blocks.read_to_end(&mut block)?;
             }
-            let mut lines = lines::split(&self.name, &block, self.next_line)?;
-            self.next_line += lines.len();
-            lines.retain(|line| line.number > self.options.skip_lines);
-            if self.layout.is_none() && !lines.is_empty() {
-                let found = self.recognise(&lines)?;
-                lines.drain(
-                    ..found.as_ref().map_or(usize::from(self.options.header == Some(true)), |f| f.start),
-                );
+            let mut lines = Lines::new(&self.name, &block, self.next_line)?.below(self.options.skip_lines);
+            if self.layout.is_none() && lines.clone().next().is_some() {
+                let sample = lines.sample();
+                let found = self.recognise(&lines, &sample)?;
+                match &found {
+                    Some(found) => lines = found.body(lines, &sample),
+                    None if self.options.header == Some(true) => _ = lines.next(),
+                    None => {}
+                }
                 self.layout = Some(found.map(|found| found.layout));
             }
-            let is_log = self.layout.iter().flatten().any(|layout| layout.has(Role::Case));
-            for batch in lines.chunks(if is_log { usize::MAX } else { BATCH }) {
-                visit(&self.rows(batch)?)?;
+            let layout = self.layout.as_ref().and_then(Option::as_ref);
+            let size = if layout.is_some_and(|layout| layout.has(Role::Case)) { usize::MAX } else { BATCH };
+            let mut lines = lines.of_table(layout.is_some_and(|layout| layout.quoted));
+            while lines.clone().next().is_some() {
+                visit(&self.rows(lines.by_ref().take(size))?)?;
             }
+            self.next_line = lines.number();
         }
         Ok(())
     }
 
-    fn rows<'a>(&self, lines: &[Line<'a>]) -> Result<Vec<QueryRow<'a>>> {
+    fn rows<'a>(&self, lines: impl Iterator<Item = Line<'a>>) -> Result<Vec<QueryRow<'a>>> {
         let layout = self.layout.as_ref().and_then(Option::as_ref);
-        let mut rows = Vec::with_capacity(lines.len());
+        let mut rows = Vec::new();
         for line in lines {
             let parsed = match layout {
                 None => self.plain(line.text).map(Some),
@@ -188,14 +193,13 @@ impl<'m> QueryReader<'m> {
         let mut split =
             matches!(layout.format, Format::Abbadingo | Format::Pautomac).then_some(Split::Spaces);
         if layout.has(Role::Case) {
-            let (traces, joined) =
-                events::group(&self.name, layout, rows.into_iter().map(|row| row.0).collect())?;
+            let (traces, joined) = events::group(&self.name, layout, rows.iter().map(|row| row.0.clone()))?;
             rows = traces.into_iter().map(|trace| (trace.clone(), trace.input)).collect();
             split = Some(joined);
         }
         for (row, _) in &mut rows {
             if let Some(split) = &split {
-                respell(row, split, splits(self.signature));
+                *row = respell(std::mem::take(row), split, splits(self.signature));
             }
             if self.purpose == Purpose::Apply(Direction::Reverse) {
                 std::mem::swap(&mut row.input, &mut row.output);
@@ -228,13 +232,13 @@ impl<'m> QueryReader<'m> {
     }
 
     /// The layout of `lines`, if the user gave one or they all parse as the training data did.
-    fn recognise(&self, lines: &[Line]) -> Result<Option<Found>> {
+    fn recognise(&self, lines: &Lines, sample: &[Line]) -> Result<Option<Found>> {
         let (trained, hints) = (self.trained, self.hints());
         if self.options.format.is_some() || self.options.columns.is_some() {
-            return recognise(lines, hints)
+            return recognise(sample, hints)
                 .map(|found| Some(found).filter(|f| f.layout.format != Format::Traces));
         }
-        let Ok(found) = recognise(lines, hints) else { return Ok(None) };
+        let Ok(found) = recognise(sample, hints) else { return Ok(None) };
         let layout = &found.layout;
         let is_dictionary =
             |layout: &Layout| matches!(layout.format, Format::Cmudict | Format::Kaldi | Format::Mfa);
@@ -245,27 +249,27 @@ impl<'m> QueryReader<'m> {
         let announces_itself = !layout.header.is_empty() || found.announced.is_some();
         let known_format = match layout.format {
             Format::Traces => {
-                as_trained && found.start > 0 && self.signature.input.encode(lines[0].text).is_err()
+                as_trained && found.start > 0 && self.signature.input.encode(sample[0].text).is_err()
             }
             Format::Aligned => false,
             // Rows that only look like a table with a title are inputs: no line may go unanswered.
             Format::Tsv => announces_itself || as_trained && found.start == 0,
             _ => as_trained || announces_itself,
         };
-        let body = &lines[found.start..];
-        let mut parsed = body.iter().filter(|line| !layout.is_empty_row(line.text));
+        let body = found.body(lines.clone(), sample);
+        let mut parsed = body.clone().filter(|line| !layout.is_empty_row(line.text));
         let parses_whole = known_format && parsed.all(|line| layout.parse(line.text).is_ok());
         // The input `0 1` is no header, whatever follows it.
         let counts_rightly = found.announced.is_none_or(|(_, count)| {
-            let rows = body.iter().filter(|line| !line.is_blank()).count();
-            let is_input = self.signature.input.encode(lines[found.start - 1].text).is_ok();
+            let rows = body.clone().filter(|line| !line.is_blank()).count();
+            let is_input = self.signature.input.encode(sample[found.start - 1].text).is_ok();
             rows == count && (count > 1 || !is_input)
         });
         let has_sides = self.options.allows(layout.kind()) || layout.has(Role::Case);
         let fits = counts_rightly
             && parses_whole
             && has_sides
-            && (announces_itself || self.has_known_symbols(layout, body));
+            && (announces_itself || self.has_known_symbols(layout, &sample[found.start..]));
         Ok(fits.then_some(found))
     }
 

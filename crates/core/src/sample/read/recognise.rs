@@ -1,7 +1,7 @@
 //! Which format a file is in.
 
 use super::layout::{Format, Layout, Role};
-use super::lines::Line;
+use super::lines::{Line, Lines};
 use super::{ReadOptions, header, lexicon, spaced, table};
 use crate::Result;
 use crate::sample::{DataKind, steps};
@@ -34,6 +34,11 @@ impl Found {
     pub fn new(layout: Layout) -> Self {
         Self { layout, start: 0, announced: None, notes: Vec::new() }
     }
+
+    /// The `lines` after any title and header. `sample` is what they were recognised by.
+    pub fn body<'a>(&self, lines: Lines<'a>, sample: &[Line]) -> Lines<'a> {
+        lines.of_table(self.layout.quoted).below(sample[..self.start].last().map_or(0, |line| line.number))
+    }
 }
 
 /// The share of `items` that pass `test`; 0 if there are none.
@@ -43,15 +48,9 @@ pub(super) fn share<T>(items: impl IntoIterator<Item = T>, mut test: impl FnMut(
     f64::from(passed) / f64::from(all.max(1))
 }
 
-/// The items that decisions rest on: the first thousand, and runs of neighbours from all over.
-pub(super) fn spread<T>(items: &[T]) -> impl Iterator<Item = &T> + Clone {
-    let (top, rest) = items.split_at(items.len().min(1000));
-    top.iter().chain(rest.chunks(10).step_by(1 + rest.len() / 3000).flatten())
-}
-
 /// The text of the lines that decisions rest on, blank ones aside.
 pub(super) fn probe<'a>(lines: &[Line<'a>]) -> Vec<&'a str> {
-    within_budget(spread(lines).filter(|line| !line.is_blank()).map(|line| line.text))
+    within_budget(lines.iter().filter(|line| !line.is_blank()).map(|line| line.text))
 }
 
 /// The first of `texts`: fewer when they are long, so that recognition costs little beside reading.
@@ -64,6 +63,7 @@ pub(super) fn within_budget<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<&'a
     texts.take_while(has_room).collect()
 }
 
+/// The format of the file that has the sample `lines`.
 pub(super) fn recognise(lines: &[Line], hints: Hints) -> Result<Found> {
     let rows = probe(lines);
     let options = hints.options;

@@ -1,17 +1,17 @@
 //! All the rows of one file, with an account of every line that is not one.
 
-use super::layout::{Format, Layout, Role, Row};
-use super::lines::{self, Line};
-use super::recognise::{Found, Hints, recognise, spread};
+use super::layout::{Format, Layout, Role};
+use super::lines::{Line, Lines, spread};
+use super::recognise::{Found, Hints, recognise};
 use super::table::Cells;
-use super::{Document, ReadOptions, cells, counted, events, roles, spaced};
+use super::{Document, ReadOptions, Row, RowList, cells, counted, events, roles, spaced};
 use crate::sample::{Class, Classes, DataKind, Source};
 use crate::symbols::Split;
-use crate::{Error, Result};
+use crate::{Error, Result, file};
 
 /// The examples of one file, as text.
 #[derive(Clone, Debug)]
-pub struct Rows<'a> {
+pub struct Rows {
     /// The file.
     pub source: Source,
     /// Its layout.
@@ -19,30 +19,31 @@ pub struct Rows<'a> {
     /// What its examples are. That can be less than the layout allows, when no row has a label.
     pub kind: DataKind,
     /// Its examples.
-    pub rows: Vec<Row<'a>>,
+    pub rows: RowList,
     /// What separates symbols, if the format fixes that.
     pub split: Option<Split>,
     /// What was assumed or set aside.
     pub notes: Vec<String>,
 }
 
-impl<'a> Rows<'a> {
+impl Rows {
     pub(super) fn parse(
-        document: &'a Document,
+        document: &Document,
         options: &ReadOptions,
         trained: Option<&Layout>,
     ) -> Result<Self> {
         let name = &document.name;
-        let lines = lines::split(name, &document.text, 1)?;
-        let lines = &lines[options.skip_lines.min(lines.len())..];
-        if lines.is_empty() || !options.keep_empty && lines.iter().all(Line::is_blank) {
+        file::check_size(document.text.len() as u64, name)?;
+        let lines = Lines::new(name, &document.text, 1)?.below(options.skip_lines);
+        let sample = lines.sample();
+        if sample.is_empty() || !options.keep_empty && sample.iter().all(Line::is_blank) {
             return Err(Error::at(name, 1, "the file is empty; it should hold one example a line"));
         }
-        let Found { layout, start, announced, mut notes } =
-            recognise(lines, Hints { name, options, trained })?;
-        let body = &lines[start..];
+        let found = recognise(&sample, Hints { name, options, trained })?;
+        let body = found.body(lines, &sample);
+        let Found { layout, announced, mut notes, .. } = found;
         if layout.format == Format::Stamina
-            && let Some(second) = body.iter().filter(|line| spaced::starts_problem(line.text)).nth(1)
+            && let Some(second) = body.clone().filter(|line| spaced::starts_problem(line.text)).nth(1)
         {
             return Err(Error::at(
                 name,
@@ -62,13 +63,14 @@ impl<'a> Rows<'a> {
         Self::new(source, layout, rows, notes, options)
     }
 
-    pub(super) fn from_table(
+    pub(super) fn from_table<'a>(
         header: Option<&[String]>,
         table: &'a [Vec<String>],
         options: &ReadOptions,
         trained: Option<&Layout>,
     ) -> Result<Self> {
         let name = "the data";
+        file::check_size(table.iter().flatten().map(|cell| cell.len() as u64).sum(), name)?;
         let borrowed = |row: &'a Vec<String>| row.iter().map(|cell| cell.as_str().into());
         let probe: Vec<Cells> = spread(table).map(|row| borrowed(row).collect()).collect();
         let width = table.iter().map(Vec::len).max().unwrap_or(1);
@@ -94,19 +96,20 @@ impl<'a> Rows<'a> {
     fn new(
         source: Source,
         layout: Layout,
-        rows: Vec<Row<'a>>,
+        rows: RowList,
         notes: Vec<String>,
         options: &ReadOptions,
     ) -> Result<Self> {
         let (rows, split) = match layout.format {
             Format::Events => {
-                events::group(&source.name, &layout, rows).map(|(rows, split)| (rows, Some(split)))?
+                let (traces, split) = events::group(&source.name, &layout, rows.iter())?;
+                (traces.into_iter().collect(), Some(split))
             }
             Format::Abbadingo | Format::Pautomac => (rows, Some(Split::Spaces)),
             _ => (rows, None),
         };
         let mut file = Self { source, kind: layout.kind(), layout, rows, split, notes };
-        file.set_aside(|row| row.count == 0.0, "a count of 0");
+        file.set_aside(|rows, at| rows.counts[at] == 0.0, "a count of 0");
         file.set_aside_total();
         if options.needs_pairs() && !file.layout.has(Role::Output) {
             file.split_steps();
@@ -126,41 +129,28 @@ impl<'a> Rows<'a> {
 
     /// Sets aside a last row that only adds up the counts above it, as spreadsheets have.
     fn set_aside_total(&mut self) {
-        let [above @ .., last] = &self.rows[..] else { return };
-        let adds_up = || (above.iter().map(|row| row.count).sum::<f64>() / last.count - 1.0).abs() < 1e-6;
-        if above.len() > 1
-            && last.output.is_empty()
-            && last.input.to_lowercase().contains("total")
-            && adds_up()
-        {
-            let line = last.line;
-            self.set_aside(|row| row.line == line, "the total");
+        let [above @ .., total] = &self.rows.counts[..] else { return };
+        let (index, last) = (above.len(), self.rows.row(above.len()));
+        let adds_up = || (above.iter().sum::<f64>() / total - 1.0).abs() < 1e-6;
+        if index > 1 && last.output.is_empty() && last.input.to_lowercase().contains("total") && adds_up() {
+            self.set_aside(|_, at| at == index, "the total");
         }
     }
 
     /// Turns traces of `input/output` steps, as FlexFringe writes them, into pairs.
     fn split_steps(&mut self) {
-        let steps = |row: &Row| -> Option<(Vec<String>, Vec<String>)> {
-            let sides = |step: &str| {
-                step.split_once('/')
-                    .filter(|(a, b)| !a.is_empty() && !b.is_empty())
-                    .map(|(a, b)| (a.to_owned(), b.to_owned()))
-            };
-            row.input.split_ascii_whitespace().map(sides).collect()
-        };
-        let Some(traces) = self.rows.iter().map(steps).collect::<Option<Vec<_>>>() else { return };
-        if self.layout.has(Role::Alignment) || self.rows.iter().any(|row| row.tag != self.rows[0].tag) {
+        let tags = &self.rows.tags;
+        if self.layout.has(Role::Alignment) || tags.iter().any(|tag| *tag != tags[0]) {
             return;
         }
-        for (row, (inputs, outputs)) in self.rows.iter_mut().zip(traces) {
-            (row.input, row.output) = (inputs.join(" ").into(), outputs.join(" ").into());
-        }
+        let Some(pairs) = self.rows.iter().map(pair_of_steps).collect() else { return };
+        self.rows = pairs;
         (self.kind, self.split) = (DataKind::Pairs, Some(Split::Spaces));
     }
 
     /// Decides whether the labels are used, and sets aside the rows that lack one.
     fn settle_labels(&mut self, options: &ReadOptions) -> Result<()> {
-        let labels = || self.rows.iter().map(|row| &*row.tag).filter(|label| !label.is_empty());
+        let labels = || self.rows.tags.iter().filter(|label| !label.is_empty());
         let Some(first) = labels().next() else {
             self.kind = DataKind::Unlabelled;
             return Ok(());
@@ -175,8 +165,11 @@ impl<'a> Rows<'a> {
             self.kind = DataKind::Unlabelled;
             return Ok(());
         }
-        let mut strays = self.rows.iter().filter(|row| !row.tag.is_empty() && class(&row.tag).is_none());
-        if let Some(stray) = strays.next()
+        let mut strays = (0..self.rows.len()).filter(|&at| {
+            let label = &self.rows.tags[at];
+            !label.is_empty() && class(label).is_none()
+        });
+        if let Some(stray) = strays.next().map(|at| self.rows.row(at))
             && 20 * (1 + strays.count()) <= self.rows.len()
             && options.columns.is_none()
             && cells::number(&stray.tag).is_none()
@@ -188,35 +181,44 @@ impl<'a> Rows<'a> {
             );
             return Err(Error::at(&self.source.name, stray.line, cause));
         }
-        self.set_aside(|row| row.tag.is_empty(), "no label");
+        self.set_aside(|rows, at| rows.tags[at].is_empty(), "no label");
         Ok(())
     }
 
-    fn set_aside(&mut self, test: impl Fn(&Row) -> bool, what: &str) {
-        let Some(first) = self.rows.iter().find(|row| test(row)).map(|row| row.line) else { return };
-        let before = self.rows.len();
-        self.rows.retain(|row| !test(row));
+    /// Removes the rows whose index passes `test`, and notes that they have `what`.
+    fn set_aside(&mut self, test: impl Fn(&RowList, usize) -> bool, what: &str) {
+        let (rows, before) = (&self.rows, self.rows.len());
+        let Some(first) = (0..before).find(|&at| test(rows, at)).map(|at| rows.lines[at]) else { return };
+        self.rows = (0..before).filter(|&at| !test(rows, at)).map(|at| rows.row(at)).collect();
         let count = counted(before - self.rows.len(), "row");
         self.notes.push(format!("set aside {count} with {what}, the first on line {first}"));
     }
 }
 
-fn parse_lines<'a>(
+/// The pair that `row` holds, if each of its symbols is an `input/output` step.
+fn pair_of_steps(row: Row) -> Option<Row> {
+    let steps = row.input.split_ascii_whitespace();
+    let sides = steps.map(|step| step.split_once('/').filter(|(a, b)| !a.is_empty() && !b.is_empty()));
+    let (inputs, outputs): (Vec<&str>, Vec<&str>) = sides.collect::<Option<_>>()?;
+    Some(Row { input: inputs.join(" ").into(), output: outputs.join(" ").into(), ..row })
+}
+
+fn parse_lines(
     name: &str,
     layout: &Layout,
-    lines: &[Line<'a>],
+    lines: Lines,
     options: &ReadOptions,
     notes: &mut Vec<String>,
-) -> Result<Vec<Row<'a>>> {
-    let mut rows = Vec::with_capacity(lines.len());
+) -> Result<RowList> {
+    let mut rows = RowList::default();
     let (mut empty, mut comments) = (Vec::new(), 0);
     for line in lines {
         if layout.is_empty_row(line.text) {
             empty.push(line);
             continue;
         }
-        match layout.parse(line.text) {
-            Ok(Some(row)) => rows.push(Row { line: line.number, ..row }),
+        match &layout.parse(line.text) {
+            Ok(Some(row)) => rows.push(line.number, row),
             Ok(None) => comments += 1,
             Err(cause) if rows.is_empty() => {
                 let cause = format!("{cause} (if the line is a title, pass --skip-lines {})", line.number);
@@ -231,19 +233,21 @@ fn parse_lines<'a>(
         Format::Traces | Format::Aligned => true,
         _ => is_pairs && line.text.contains(layout.delimiter),
     };
-    let has_empty_side = |row: &Row| match layout.format {
+    let has_empty_side = |row: Row| match layout.format {
         Format::Aligned => true,
         _ => is_pairs && (row.input.is_empty() || row.output.is_empty()),
     };
     let keep = !empty.is_empty() && (options.keep_empty || rows.iter().any(has_empty_side));
-    let (kept, skipped): (Vec<&Line>, Vec<&Line>) =
+    let (kept, skipped): (Vec<Line>, Vec<Line>) =
         empty.into_iter().partition(|line| keep && could_be_example(line));
     if !kept.is_empty() {
-        rows.extend(kept.iter().map(|line| Row { line: line.number, ..Row::of("") }));
-        rows.sort_by_key(|row| row.line);
+        let empty_rows = kept.iter().map(|line| Row { line: line.number, ..Row::of("") });
+        let mut all: Vec<Row> = rows.iter().chain(empty_rows).collect();
+        all.sort_by_key(|row| row.line);
+        rows = all.into_iter().collect();
     }
     if !skipped.is_empty() {
-        let keepable = skipped.iter().any(|line| could_be_example(line));
+        let keepable = skipped.iter().any(could_be_example);
         let remedy = if keepable { "; --keep-empty reads such a row as the empty string" } else { "" };
         notes.push(format!("skipped {}{remedy}", counted(skipped.len(), "empty row")));
     }

@@ -1,9 +1,10 @@
 //! The competition formats, whose fields are separated by spaces: Abbadingo, PAutomaC and StaMinA.
 
-use super::counted;
-use super::layout::{Format, Layout, Parsed, Role, Row};
+use super::layout::{Format, Layout, Parsed, Role};
 use super::lines::Line;
 use super::recognise::{Found, MAX_TITLE_LINES, probe, share};
+use super::row::Row;
+use super::{counted, splits};
 use crate::sample::labels::two_way;
 
 fn first_token(text: &str) -> (&str, &str) {
@@ -47,7 +48,7 @@ pub(super) fn recognise_counted(lines: &[Line], format: Option<Format>) -> Optio
 pub(super) fn parse_counted<'a>(layout: &Layout, line: &'a str) -> Parsed<'a> {
     let (label, rest) = if layout.has(Role::Label) { first_token(line) } else { ("", line) };
     let (length, symbols) = first_token(rest);
-    let found = || symbols.split_ascii_whitespace().count();
+    let found = || splits::count_tokens(symbols);
     match length.split(':').next().and_then(|length| length.parse::<usize>().ok()) {
         Some(length) if length == found() => {}
         Some(length) => {

@@ -6,8 +6,10 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use unicode_normalization::char::is_combining_mark;
 
+use super::cells::DELIMITERS;
 use super::recognise::{share, within_budget};
-use crate::symbols::Split;
+use crate::sample::texts::Texts;
+use crate::symbols::{NO_BREAK_SPACE, Split};
 
 /// The most cells that a decision rests on.
 const MOST_CELLS: usize = 1000;
@@ -28,8 +30,10 @@ struct Tokens {
 
 impl Tokens {
     fn of(cells: &[&str], separator: char) -> Self {
-        let cut = |cell: &'_ str| cell.split(separator).filter(|token| !token.is_empty()).count();
-        let tokens = cells.iter().flat_map(|cell| cell.split(separator).take(1000));
+        let separates = |c: char| c == separator || separator == ' ' && c == NO_BREAK_SPACE;
+        let is_separated =
+            |cell: &str| cell.split(separates).filter(|token| !token.is_empty()).nth(1).is_some();
+        let tokens = cells.iter().flat_map(|cell| cell.split(separates).take(1000));
         let tokens: Vec<&str> = tokens.map(str::trim).filter(|token| !token.is_empty()).collect();
         let is_letter =
             |c: &char| c.is_ascii() || !is_combining_mark(*c) && !('\u{2b0}'..='\u{2ff}').contains(c);
@@ -37,7 +41,7 @@ impl Tokens {
         let distinct = tokens.iter().collect::<FxHashSet<_>>().len();
         let total = tokens.len().max(1) as f64;
         Self {
-            separated: share(cells, |cell| cut(cell) > 1),
+            separated: share(cells, |cell| is_separated(cell)),
             per_cell: total / cells.len().max(1) as f64,
             length: letters as f64 / total,
             distinct,
@@ -76,9 +80,27 @@ fn distinct<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     within_budget(least.into_values())
 }
 
+/// Whether any of `cells` has a space or another separator.
+fn may_be_separated(cells: &Texts) -> bool {
+    DELIMITERS.into_iter().chain([' ', NO_BREAK_SPACE]).any(|separator| {
+        memchr::memmem::find(cells.joined().as_bytes(), separator.to_string().as_bytes()).is_some()
+    })
+}
+
+/// The number of tokens between ASCII spaces in `text`.
+pub(super) fn count_tokens(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let is_start = |(before, byte): (&u8, &u8)| before.is_ascii_whitespace() & !byte.is_ascii_whitespace();
+    let later: u32 = bytes.iter().zip(bytes.iter().skip(1)).map(|pair| u32::from(is_start(pair))).sum();
+    later as usize + usize::from(bytes.first().is_some_and(|byte| !byte.is_ascii_whitespace()))
+}
+
 /// How `cells` split into symbols. `facing` is the other side, when they are one side of pairs.
-pub(super) fn recognise<'a>(cells: impl Iterator<Item = &'a str> + Clone, facing: Option<&[&str]>) -> Split {
-    let cells = distinct(cells);
+pub(super) fn recognise(cells: &Texts, facing: Option<&Texts>) -> Split {
+    if !may_be_separated(cells) {
+        return Split::Chars;
+    }
+    let cells = distinct(cells.iter());
     let barred = share(&cells, |cell| cell.contains(Split::BARS));
     let marks_breaks =
         || cells.iter().any(|cell| cell.ends_with("||")) || Tokens::of(&cells, ' ').length <= 1.6;
@@ -86,9 +108,7 @@ pub(super) fn recognise<'a>(cells: impl Iterator<Item = &'a str> + Clone, facing
         return Split::Separator(Split::BARS.to_owned());
     }
     let tokens = Tokens::of(&cells, ' ');
-    for separator in
-        ['\t', ',', ';', '|'].into_iter().filter(|&c| share(&cells, |cell| cell.contains(c)) >= 0.5)
-    {
+    for separator in DELIMITERS.into_iter().filter(|&c| share(&cells, |cell| cell.contains(c)) >= 0.5) {
         // Commas can also stand inside symbols, as in `SYN(V,V,0) ACK(V,V,0)`.
         let balanced = |token: &str| token.matches('(').count() == token.matches(')').count();
         let keeps_brackets = share(cells.iter().flat_map(|cell| cell.split(separator)), balanced) > 0.9;
@@ -101,25 +121,23 @@ pub(super) fn recognise<'a>(cells: impl Iterator<Item = &'a str> + Clone, facing
         }
     }
     // Phrases have about as many words on both sides, and transcriptions many more phones.
-    let transcribes = |other: &[&str]| {
-        let words = Tokens::of(&distinct(other.iter().copied()), ' ');
+    let transcribes = |other: &Texts| {
+        let words = Tokens::of(&distinct(other.iter()), ' ');
         tokens.separated >= 0.5 && tokens.length <= 3.0 && tokens.per_cell >= 1.4 * words.per_cell
     };
     if tokens.are_symbols() || facing.is_some_and(transcribes) { Split::Spaces } else { Split::Chars }
 }
 
-/// Whether `pairs` are traces with one output a step, each side a few symbols between spaces.
-pub(super) fn are_steps<'a>(mut pairs: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> bool {
-    let inputs = pairs.clone().map(|pair| pair.0);
-    let steps = |text: &str| text.split_ascii_whitespace().count();
-    pairs.all(|(input, output)| steps(input) == steps(output)) && {
-        let tokens = Tokens::of(&distinct(inputs), ' ');
+/// Whether these are traces with one output a step, each side a few symbols between spaces.
+pub(super) fn are_steps(inputs: &Texts, outputs: &Texts) -> bool {
+    inputs.iter().map(count_tokens).eq(outputs.iter().map(count_tokens)) && {
+        let tokens = Tokens::of(&distinct(inputs.iter()), ' ');
         tokens.separated >= 0.5 && tokens.distinct <= 100
     }
 }
 
 /// What separates the features in `cells`.
-pub(super) fn of_features<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Split {
-    let separator = [';', '|', ' ', ','].into_iter().find(|&c| cells.clone().any(|cell| cell.contains(c)));
+pub(super) fn of_features(cells: &Texts) -> Split {
+    let separator = [';', '|', ' ', ','].into_iter().find(|&c| cells.joined().contains(c));
     Split::named(&separator.unwrap_or(';').to_string())
 }

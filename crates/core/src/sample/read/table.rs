@@ -68,6 +68,9 @@ pub(super) fn recognise(lines: &[Line], rows: &[&str], hints: Hints) -> Result<O
 }
 
 fn delimiter(rows: &[&str], format: Option<Format>) -> Option<char> {
+    if format.is_none() && !rows.iter().any(|row| row.contains(cells::DELIMITERS)) {
+        return None;
+    }
     let with =
         |delimiter| share(rows, |row| cells::split(row, delimiter, delimiter != '\t').nth(1).is_some());
     let tabs_only_trail = || !rows.iter().any(|row| row.trim_end().contains('\t'));
@@ -104,7 +107,7 @@ fn tabs_are_quoted(rows: &[&str]) -> bool {
         rows.iter().flat_map(|row| row.split('\t')).filter(|cell| cell.contains('"')).collect();
     let inner: Option<Vec<_>> = with_quotes.iter().map(|cell| Some(cells::unquote(cell, '\t')?.0)).collect();
     inner.is_some_and(|inner| {
-        let needed = inner.iter().all(|cell| cell.contains(['"', ',', ';']));
+        let needed = inner.iter().all(|cell| cell.contains(['"', ',', ';', '\n', '\r']));
         !inner.is_empty() && (needed || share(rows, |row| row.contains('"')) > 0.5)
     })
 }

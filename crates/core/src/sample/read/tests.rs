@@ -6,7 +6,7 @@ use crate::Rng;
 use crate::sample::{Column, Step, write_alignment};
 
 fn read_text(text: &str, options: &ReadOptions) -> Result<Reading> {
-    read(&[Document::new("data", text)], options)
+    read([Document::new("data", text)], options)
 }
 
 /// Each example as `symbols > symbols [label or features] ×count`, with `·` between symbols.
@@ -77,6 +77,10 @@ fn a_lexicon_reads_the_same_however_it_was_saved() {
         "My words\n\ncat\tK AE T\ntack\tT AE K\nact\tAE K T\n",
         "# made today\ncat\tK AE T\ntack\tT AE K\nact\tAE K T\n",
         "word\tphones\ncat\tK AE T\nword\tphones\ntack\tT AE K\nact\tAE K T\n",
+        "word,phones,note\ncat,K AE T,\"a pet,\n\nor \"\"puss\"\"\"\ntack,T AE K,\nact,\"AE K T\n\",\n",
+        "word\tnote\tphones\r\ncat\t\"a\npet\"\tK AE T\r\ntack\t\tT AE K\r\nact\t\tAE K T\r\n",
+        "cat\tK\u{a0}AE T\ntack\tT \u{a0}AE K\u{a0}\nact\tAE K T\n",
+        "cat\tK\u{a0}AE\u{a0}T\ntack\tT\u{a0}AE\u{a0}K\nact\tAE\u{a0}K\u{a0}T\n",
         "cat K AE T\ntack T AE K\nact AE K T\n",
         ";;; remarks\ncat  K AE T\ntack  T AE K # a pin\nact  AE K T\n",
     ] {
@@ -108,6 +112,9 @@ fn no_symbol_is_syntax() {
         ],
     );
     reads("\"q,k w\nab,a b\n\"a,b\",a b\n", &["\"·q > k·w", "a·b > a·b", "a·,·b > a·b"]);
+    reads("\"q,k w\nab,a b\nq\",k w\n", &["\"·q > k·w", "a·b > a·b", "q·\" > k·w"]);
+    reads("\"q\tk w\n\nq\"\tk w\n", &["\"·q > k·w", "q·\" > k·w"]);
+    reads("ab\ta \u{a0} b\nba\tb a\n", &["a·b > a·\u{a0}·b", "b·a > b·a"]);
 }
 
 #[test]
@@ -204,6 +211,7 @@ fn bad_rows_are_named() {
     refuses("2 2\n1 2 0 1\n0 3 0 1\n", &["line 3", "given as 3", "2 symbols"]);
     refuses("3 2\n1 2 0 1\n0 1 0\n", &["line 1", "3 strings", "has 2"]);
     refuses("case,event,time\n1,a,1\n1,\"log\nin\",2\n", &["line 3", "line break"]);
+    refuses("word,phones,note\ncat,k a t,\"a\npet\"\ndog\n", &["line 4", "missing"]);
     refuses("id 1\n+ 0\n- 1\n+ 0 0\nid 2\n+ 1\n- 0\n- 0 0\n", &["line 5", "second problem"]);
     let labelled: String =
         (0..30).map(|n| format!("{n:b}a\t{}\n", if n == 7 { "ture" } else { "true" })).collect();
@@ -229,6 +237,25 @@ fn outputs_are_printed_in_the_form_that_they_came_in() {
             assert_eq!(column.decomposed().text(0), text);
         }
     }
+}
+
+#[test]
+fn bytes_are_cut_as_other_characters_are() {
+    let mut rng = Rng::seed_from_u64(3);
+    for _ in 0..200 {
+        let mut word = || (0..rng.random_range(0..3)).map(|_| rng.random_range('a'..'e')).collect::<String>();
+        let words = [word(), word(), word(), word()];
+        let spaced = words.iter().map(|word| word.replace("", " "));
+        let (fast, slow) = (Column::new(&words, Split::Chars), Column::new(spaced, Split::Spaces));
+        assert_eq!((fast.alphabet(), &fast.strings), (slow.alphabet(), &slow.strings));
+    }
+}
+
+#[test]
+fn a_long_file_is_judged_by_rows_from_all_over() {
+    let row = |n: usize| format!("w{n}\tx y{}\r\n", if n < 5000 { "" } else { "\t2" });
+    let sample = read_text(&String::from_iter((0..9000).map(row)), &ReadOptions::default()).unwrap().sample;
+    assert_eq!((sample.counts.iter().sum::<f64>(), sample.origins[8999].line), (13_000.0, 9000));
 }
 
 #[test]

@@ -9,6 +9,7 @@ use crate::{Error, Result, Symbol};
 
 /// The most factors of a layer, and the most forbidden ones that are listed.
 const MAX_FACTORS: usize = 5_000_000;
+const CACHE_BITS: u32 = 14;
 
 /// What a layer's factors are.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -158,6 +159,13 @@ pub struct Layer {
 /// A layer in a model file: its locality, its width, and its factors in order.
 pub(super) type Saved = (Locality, usize, Vec<Code>);
 
+/// Adds `code` to `attested`, and breaks if that is then too large.
+#[cold]
+fn attest(attested: &mut FxHashSet<Code>, code: Code) -> ControlFlow<()> {
+    attested.insert(code);
+    if attested.len() > MAX_FACTORS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+}
+
 impl Layer {
     /// The layer that allows the factors of `words`, over an alphabet of `symbols`, and no others.
     pub fn of<'w>(
@@ -169,16 +177,16 @@ impl Layer {
         let mut layer = Self::load((locality, width, Vec::new()), symbols)?;
         let mut attested = FxHashSet::default();
         // Most factors are repeats, which this cache of recent ones keeps away from the set.
-        let mut recent = vec![0; 1 << 14];
+        let mut recent = vec![0; 1 << CACHE_BITS];
         for word in words {
             let added = layer.each(word, |code| {
-                let slot = (code.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (Code::BITS - 14)) as usize;
-                let is_new = std::mem::replace(&mut recent[slot], code) != code && attested.insert(code);
-                if is_new && attested.len() > MAX_FACTORS {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
+                let slot = &mut recent
+                    [(code.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (Code::BITS - CACHE_BITS)) as usize];
+                if *slot == code {
+                    return ControlFlow::Continue(());
                 }
+                *slot = code;
+                attest(&mut attested, code)
             });
             if added.is_break() {
                 return Err(Error::Limit(format!(
