@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use fsinfer::sample::DataKind;
-use fsinfer::sample::read::counted;
+use fsinfer::sample::read::{counted, lines};
 use fsinfer::solve::{self, Counted, Options, Pair, Report, Shape, Solution, Solver, Step, Suggestion};
 use fsinfer::{Result, file};
 use serde::Serialize;
@@ -127,9 +127,9 @@ pub fn run(args: Args, common: &Common) -> Result<Status> {
 
 /// The first column of each line that has one.
 fn listed_words(text: &str) -> Vec<&str> {
-    text.lines()
+    lines(text)
         .filter_map(|line| line.split('\t').next())
-        .map(str::trim_end)
+        .map(str::trim)
         .filter(|word| !word.is_empty())
         .collect()
 }

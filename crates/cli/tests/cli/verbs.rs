@@ -57,6 +57,33 @@ fn a_full_disk_is_an_error() {
     assert_eq!(scratch.command("show m.fsi").stdout(full).output().unwrap().status.code(), Some(1));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interrupted_search_saves_its_best_model_and_spares_an_earlier_one() {
+    // Labels with no pattern, for which no search can prove a smallest machine.
+    let row = |n: u64| format!("a{n:b}\t{}\n", (n * n).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 63);
+    let scratch = Scratch::with(&[("d.tsv", &String::from_iter((0..3000).map(row))), ("m.fsi", "earlier")]);
+    let mut learn = scratch.command("learn d.tsv -o m.fsi --method exact --time-limit 600 --threads 1");
+    let child = learn.stderr(Stdio::piped()).spawn().unwrap();
+    let catches_interrupts = || {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+        let caught = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
+        u64::from_str_radix(caught.trim(), 16).unwrap() & 2 != 0
+    };
+    while !catches_interrupts() {
+        std::thread::yield_now();
+    }
+    let kill = format!("kill -INT {}", child.id());
+    assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+
+    let said = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+    assert!(said.contains("saved the best model so far to m.interrupted.fsi"), "{said}");
+    assert_eq!(scratch.read("m.fsi"), b"earlier");
+    let shown = scratch.json("show m.interrupted.fsi");
+    assert_eq!((&shown["stopped_early"], &shown["minimal"]), (&true.into(), &false.into()));
+    assert_eq!(scratch.json("eval m.interrupted.fsi d.tsv")["accuracy"], 1.0);
+}
+
 #[test]
 fn bad_usage_is_status_2() {
     let scratch = learned("cat\tk a t\n");

@@ -9,6 +9,7 @@ use super::flat::Flat;
 use super::style::Styles;
 use super::table::{self, EPSILON, FOMA_EPSILON, Table};
 use super::{Effect, Export, Format, Graph, GraphFile, ImportOptions};
+use crate::sample::read::lines;
 use crate::{Error, Result, StateId};
 
 /// Names of the empty string. The first that a file uses has that meaning, and the others none.
@@ -17,7 +18,7 @@ const EPSILONS: [&str; 4] = [FOMA_EPSILON, "@_EPSILON_SYMBOL_@", EPSILON, "<epsi
 pub(super) fn write(graph: &Graph, styles: &Styles) -> Result<Export> {
     let flat = Flat::new(graph, styles, char::is_whitespace)?;
     let tables = Some(flat.tables.each_ref().map(Table::to_text));
-    Ok(Export { bytes: lines(&flat).into(), tables, ..flat.export })
+    Ok(Export { bytes: to_text(&flat).into(), tables, ..flat.export })
 }
 
 pub(super) fn write_foma(graph: &Graph) -> Result<Export> {
@@ -30,10 +31,10 @@ pub(super) fn write_foma(graph: &Graph) -> Result<Export> {
     for table in &mut flat.tables {
         table.0.insert(0, FOMA_EPSILON.to_owned());
     }
-    Ok(Export { bytes: lines(&flat).into(), ..flat.export })
+    Ok(Export { bytes: to_text(&flat).into(), ..flat.export })
 }
 
-fn lines(flat: &Flat) -> String {
+fn to_text(flat: &Flat) -> String {
     let [inputs, outputs] = flat.tables.each_ref().map(|table| Vec::from_iter(table.0.values()));
     let mut text = String::new();
     if flat.states[0].arcs.is_empty() && flat.states[0].stop.is_none() {
@@ -113,7 +114,7 @@ pub(super) fn read(
     options: &ImportOptions,
     mut tables: [Option<Table>; 2],
 ) -> Result<GraphFile> {
-    let rows: Vec<Row> = (1..).zip(text.lines().map(fields)).filter(|row| !row.1.is_empty()).collect();
+    let rows: Vec<Row> = (1..).zip(lines(text).map(fields)).filter(|row| !row.1.is_empty()).collect();
     if rows.is_empty() {
         return Err(Error::Data(format!("{name} is empty, so it holds no machine")));
     }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use super::style::Style;
+use crate::sample::read::lines;
 use crate::symbols::Alphabet;
 use crate::{Error, Result, file};
 
@@ -83,7 +84,7 @@ impl Table {
 
     pub fn read(path: &Path) -> Result<Self> {
         let text = file::read_text(path, None)?;
-        let rows = text.lines().zip(1..).filter(|(row, _)| !row.trim_ascii().is_empty());
+        let rows = lines(&text).zip(1..).filter(|(row, _)| !row.trim_ascii().is_empty());
         let entries = rows.map(|(row, line)| {
             let entry = row.trim_ascii_end().rsplit_once(['\t', ' ']).and_then(|(name, number)| {
                 Some((number.parse().ok()?, trim_symbol(name.trim_end_matches('\t')).to_owned()))

@@ -42,6 +42,11 @@ pub fn lines_with_ends(mut text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The lines of `text` without their ends.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    lines_with_ends(text).map(|line| line.trim_end_matches(['\n', '\r']))
+}
+
 /// The lines of a text, one by one.
 #[derive(Clone, Debug)]
 pub(super) struct Lines<'a> {

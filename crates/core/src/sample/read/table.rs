@@ -19,7 +19,7 @@ pub(super) fn recognise(lines: &[Line], rows: &[&str], hints: Hints) -> Result<O
     let Some(delimiter) = delimiter(rows, options.format).or(insisted.then_some('\t')) else {
         return Ok(None);
     };
-    let quoted = delimiter != '\t' || tabs_are_quoted(rows);
+    let quoted = is_quoted(rows, delimiter);
     let format = if delimiter == '\t' { Format::Tsv } else { Format::Csv };
     let mut layout = Layout { delimiter, quoted, ..Layout::new(format, &[]) };
 
@@ -67,7 +67,8 @@ pub(super) fn recognise(lines: &[Line], rows: &[&str], hints: Hints) -> Result<O
     Ok(Some(Found { start, notes, ..Found::new(layout) }))
 }
 
-fn delimiter(rows: &[&str], format: Option<Format>) -> Option<char> {
+/// What separates the columns of `rows`, if they have any.
+pub(super) fn delimiter(rows: &[&str], format: Option<Format>) -> Option<char> {
     if format.is_none() && !rows.iter().any(|row| row.contains(cells::DELIMITERS)) {
         return None;
     }
@@ -98,6 +99,11 @@ fn delimiter(rows: &[&str], format: Option<Format>) -> Option<char> {
     }
     // A few rows with tabs make a broken table, unless a dictionary mixes tabs and spaces.
     (!tabs_only_trail() && !lexicon::resembles(rows)).then_some('\t')
+}
+
+/// Whether the cells of `rows` may be in quotes.
+pub(super) fn is_quoted(rows: &[&str], delimiter: char) -> bool {
+    delimiter != '\t' || tabs_are_quoted(rows)
 }
 
 /// Lexicons contain bare quotes, so those in a tab-separated file are text unless a spreadsheet

@@ -201,6 +201,25 @@ fn the_user_can_name_columns() {
 }
 
 #[test]
+fn a_grid_reads_the_same_however_it_was_saved() {
+    for text in [
+        "\tvoice\tlabial\nb\t+\t+\nt\t-\t0\n",
+        "voice labial\rb + +\rt  -  0",
+        "\"\",\"voice\",\"labial\"\r\n\"b\",\"+\",\"+\"\r\n,,\r\n\"t\",\"-\",0\r\n",
+        "Stops;;;\n;;;\n;voice;labial;\nb;+;+;\n# from a grammar\nt;-;0;\n",
+    ] {
+        let file = Document::new("data", text);
+        assert_eq!(
+            file.grid().unwrap(),
+            [["", "voice", "labial"], ["b", "+", "+"], ["t", "-", "0"]],
+            "{text:?}"
+        );
+    }
+    let ragged = Document::new("data", ",voice,labial\nb,+,+\nd,+,-\nt,-\n").grid().unwrap_err().to_string();
+    assert!(ragged.contains("data, line 4") && ragged.contains("2 cells"), "{ragged}");
+}
+
+#[test]
 fn bad_rows_are_named() {
     refuses("", &["data", "empty"]);
     refuses("cat\tk a t\ndog\nact\ta k t\n", &["data, line 2", "output", "missing"]);
