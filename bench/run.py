@@ -10,6 +10,7 @@ import os
 import platform
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from harness import Bench
@@ -60,6 +61,7 @@ def main() -> None:
     options = arguments()
     sys.path.append(str(options.shared / "tools"))
     for name in options.suites or SUITES:
+        start = time.perf_counter()
         with tempfile.TemporaryDirectory() as scratch:
             bench = Bench(
                 options.shared,
@@ -70,7 +72,8 @@ def main() -> None:
                 options.pautomac,
             )
             files = pages(name, bench)
-        print(files[f"{name}.md"])
+        print(files[f"{name}.md"], flush=True)
+        print(f"{name} took {time.perf_counter() - start:.0f} s", file=sys.stderr)
         if options.write:
             folder = ROOT / "docs" / "benchmarks"
             folder.mkdir(exist_ok=True)

@@ -121,10 +121,11 @@ def phonotactics(bench: Bench) -> Table:
         "is given the tier that SigmaPie found. `tier, found` has each tool find its own, and "
         "Same says whether fsinfer's is {s, z}." + " SigmaPie is absent." * (not has_peer),
     )
-    cases = [("local", 2), ("local", 3), ("tier", 2), ("tier", 3), ("piecewise", 2)]
-    for grammar, width in [*cases, ("piecewise", 3)]:
-        is_slow = (grammar, width) == ("piecewise", 3)  # for SigmaPie
-        count = (4000 if is_slow else 100_000) // (4 if bench.quick else 1)
+    cases = [(grammar, width, 100_000) for grammar in ("local", "tier") for width in (2, 3)]
+    cases += [("piecewise", 2, 100_000), ("piecewise", 3, 4000)]  # where SigmaPie is slow
+    cases += [("local", 2, 1_000_000), ("local", 3, 1_000_000), ("tier", 2, 1_000_000)]
+    for grammar, width, full in cases:
+        count = full // (10 if bench.quick else 1)
         bench.write("words.txt", "\n".join(harmonic_words(count)) + "\n")
         peer = bench.run(sys.executable, "-c", SIGMAPIE, grammar, width) if has_peer else None
         # It prints a greeting first.

@@ -2,16 +2,13 @@
 
 The small models are learned from 300 generated examples and run on one input, so their times are
 start-up. The large ones are learned from 200,000, or 20,000 with `--quick`, and run on all of
-them. A full run also times the library's calls, by `cargo bench`.
+them.
 """
 
-import subprocess
 from collections.abc import Iterator
-from pathlib import Path
 
+from generated import labelled, rewritten, spoken, traces
 from harness import Bench, Table, Word
-
-from suites.scaling import labelled, rewritten, spoken, traces
 
 COMMANDS = [
     "apply pairs.fsi pairs.in",
@@ -25,6 +22,7 @@ COMMANDS = [
     "draw pairs.fsi -o picture.svg",
     "export pairs.fsi --to openfst -o pairs.fst",
     "align pairs.tsv",
+    "audit pairs.tsv",
     "extend pairs.fsi pairs.test pairs.in",
     "apply dfa.fsi dfa.in",
     "eval dfa.fsi dfa.test",
@@ -33,6 +31,7 @@ COMMANDS = [
     "compare dfa.fsi imported.fsi",
     "apply traces.fsi traces.in",
     "score traces.fsi traces.in",
+    "watch traces.fsi traces.log",
     "apply rule.fsi rule.in --certainty",
     "solve rule.tsv --isl 2",
 ]
@@ -47,17 +46,19 @@ def prepare(bench: Bench, examples: int, inputs: int) -> None:
         ("rule", rewritten, "equations"),
     ]
     for name, generate, method in families:
-        rows = generate(examples)
+        rows = generate(examples, 1)
         bench.write(f"{name}.tsv", "".join(f"{row}\n" for row in rows))
-        bench.write(f"{name}.test", "".join(f"{row}\n" for row in rows[:inputs]))
+        bench.write(f"{name}.test", "".join(f"{row}\n" for row in rows[-inputs:]))
         for suffix, side in (("in", 0), ("out", -1)):
-            sides = (row.split("\t")[side] for row in rows[:inputs])
+            sides = (row.split("\t")[side] for row in rows[-inputs:])
             bench.write(f"{name}.{suffix}", "".join(f"{text}\n" for text in sides))
         bench.fsinfer("learn", f"{name}.tsv", "-o", f"{name}.fsi", "--method", method)
+    cases = enumerate(traces(inputs, 1))
+    bench.write("traces.log", "".join(f"{n},{e}\n" for n, trace in cases for e in trace.split()))
 
 
 def run(bench: Bench) -> Iterator[Table]:
-    """Time each command at both sizes, and then the library."""
+    """Time each command at both sizes."""
     large = 20_000 if bench.quick else 200_000
     figures: dict[str, list[Word]] = {command: [] for command in COMMANDS}
     for examples, inputs, repeats in ((300, 1, 5), (large, large, 1)):
@@ -66,35 +67,18 @@ def run(bench: Bench) -> Iterator[Table]:
             words = command.format(count=inputs).split()
             runs = [bench.fsinfer(*words, allow=(0, 3)) for _ in range(repeats)]
             best = min(runs, key=lambda done: done.wall)
-            cells += [1000 * best.wall] if inputs == 1 else [best.cpu, best.wall, best.peak_mb]
-    table = Table("The command", ["Command", "Small: wall ms", "CPU s", "Wall s", "Peak MB"])
+            if inputs == 1:
+                cells.append(1000 * best.wall)
+            else:
+                alone = bench.fsinfer(*words, "--threads", 1, allow=(0, 3))
+                cells += [
+                    best.cpu,
+                    best.wall,
+                    round(best.peak_mb),
+                    f"{alone.wall / best.wall:.2f}×",
+                ]
+    columns = ["Command", "Small: wall ms", "CPU s", "Wall s", "Peak MB", "Second thread"]
+    table = Table("The command", columns)
     for command, cells in figures.items():
         table.add(f"`{command.format(count='N')}`", *cells)
-    yield table
-    if bench.quick:
-        return
-
-    table = Table("The Rust library", ["Call", "µs"], "On one thread, with the large files.")
-    files = [bench.scratch / f"{name}.tsv" for name in ("pairs", "dfa")]
-    cargo = [
-        "cargo",
-        "bench",
-        "--quiet",
-        "--package",
-        "fsinfer",
-        "--bench",
-        "library",
-        "--",
-        *files,
-    ]
-    timed = subprocess.run(
-        list(map(str, cargo)),
-        cwd=Path(__file__).parent,
-        check=True,
-        stdout=subprocess.PIPE,
-        text=True,
-    )
-    for line in timed.stdout.splitlines():
-        call, microseconds = line.split("\t")
-        table.add(call, float(microseconds))
     yield table

@@ -1,38 +1,30 @@
-//! Times the library's calls on a file of pairs and a file of labelled strings.
+//! Prints the seconds that the library takes, on one thread, to learn from a file and to answer
+//! the inputs in another. The arguments are a method or `(none)`, and those two files.
 
 use std::hint::black_box;
 use std::time::Instant;
 
-use fsinfer::model::ApplyOptions;
-use fsinfer::sample::read::read_file;
-use fsinfer::{Control, Model, Result, catalog};
-
-/// Prints the microseconds that `work` takes for each of its `items`.
-fn time<T>(call: &str, items: usize, work: impl FnOnce() -> T) -> T {
-    let start = Instant::now();
-    let result = black_box(work());
-    println!("{call}\t{}", start.elapsed().as_secs_f64() * 1e6 / items as f64);
-    result
-}
+use fsinfer::sample::read::{ReadOptions, read_file};
+use fsinfer::{Control, Error, Result, catalog, choose, file};
 
 fn main() -> Result<()> {
-    rayon::ThreadPoolBuilder::new().num_threads(1).build_global().expect("no pool has started");
-    let paths = std::env::args().skip(1).filter(|word| !word.starts_with("--"));
-    for (path, method) in paths.zip(["pair-ngram", "edsm"]) {
-        let sample = read_file(&path, &Default::default())?.sample;
-        let (rows, learner) = (sample.len(), catalog::method(method)?);
-        time(&format!("`read_file`, for each row of {}", sample.kind()), rows, || {
-            read_file(&path, &Default::default())
-        })?;
-        let learn = || learner.learn(&Default::default(), &sample, &Control::default());
-        let bytes = time(&format!("{method}: `learn`, for each row"), rows, learn)?.to_bytes();
-        let model = time(&format!("{method}: `Model::from_bytes`"), 1, || Model::from_bytes(&bytes))?;
-        let inputs: Vec<String> = (0..rows).map(|row| sample.inputs.text(row)).collect();
-        for (call, nbest) in [("`apply`", None), ("`apply_with`, 5 best", Some(5))] {
-            let options = ApplyOptions { nbest, ..ApplyOptions::default() };
-            let answer = |input: &String| _ = black_box(model.apply_with(input, "", &options));
-            time(&format!("{method}: {call}"), rows, || inputs.iter().for_each(answer));
-        }
-    }
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().expect("no pool yet");
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    let [method, examples, inputs] = &words[..] else {
+        return Err(Error::Usage("give a method, a file of examples and a file of inputs".into()));
+    };
+    let method = (method != "(none)").then(|| catalog::method(method)).transpose()?;
+    let inputs = file::read_text(inputs.as_ref(), None)?;
+
+    let start = Instant::now();
+    let options = ReadOptions::default().expecting(method.map_or(&[], |method| method.takes));
+    let sample = read_file(examples, &options)?.sample;
+    let model = match method {
+        Some(method) => method.learn(&Default::default(), &sample, &Control::default()),
+        None => choose::learn(&sample, &Control::default()),
+    }?;
+    let learning = start.elapsed();
+    inputs.lines().for_each(|input| _ = black_box(model.apply(input)));
+    println!("{} {}", learning.as_secs_f64(), (start.elapsed() - learning).as_secs_f64());
     Ok(())
 }

@@ -88,6 +88,15 @@ impl OptionSpec {
         format!("--{}", self.name.replace('_', "-"))
     }
 
+    /// The numbers that it takes, in words, if they are bounded.
+    pub fn range(&self) -> Option<String> {
+        let written = |bound: f64| {
+            if bound.abs() < 1e-4 && bound != 0.0 { format!("{bound:e}") } else { bound.to_string() }
+        };
+        let min = written(self.min?);
+        Some(self.max.map_or(format!("{min} or more"), |max| format!("{min} to {}", written(max))))
+    }
+
     fn from_schema(name: &str, schema: &Value) -> Self {
         let mut choices = Vec::new();
         collect_choices(schema, &mut choices);
@@ -111,17 +120,17 @@ impl OptionSpec {
     /// What the option needs, if `value` is not that.
     fn unmet(&self, value: &Value) -> Option<String> {
         let number = value.as_f64();
-        match (&self.value_type, number.zip(self.min), number.zip(self.max)) {
+        let bounds = self.min.unwrap_or(f64::NEG_INFINITY)..=self.max.unwrap_or(f64::INFINITY);
+        match &self.value_type {
             _ if value.is_null() && self.default.is_null() => None,
-            (OptionType::Flag, ..) if !value.is_boolean() => Some("true or false".into()),
-            (OptionType::Integer, ..) if !value.is_i64() && !value.is_u64() => Some("a whole number".into()),
-            (OptionType::Number, ..) if number.is_none() => Some("a number".into()),
-            (OptionType::Text, ..) if !value.is_string() => Some("text".into()),
-            (OptionType::Choice(words), ..) if !words.iter().any(|word| value == word) => {
+            OptionType::Flag if !value.is_boolean() => Some("true or false".into()),
+            OptionType::Integer if !value.is_i64() && !value.is_u64() => Some("a whole number".into()),
+            OptionType::Number if number.is_none() => Some("a number".into()),
+            OptionType::Text if !value.is_string() => Some("text".into()),
+            OptionType::Choice(words) if !words.iter().any(|word| value == word) => {
                 Some(format!("one of {}", words.join(", ")))
             }
-            (_, Some((number, min)), _) if number < min => Some(format!("at least {min}")),
-            (.., Some((number, max))) if number > max => Some(format!("at most {max}")),
+            _ if number.is_some_and(|number| !bounds.contains(&number)) => self.range(),
             _ => None,
         }
     }

@@ -153,10 +153,13 @@ impl Model {
 
     /// Each row is an input, an output, and features or a class.
     fn score(&self, py: Python, rows: Vec<[PyBackedStr; 3]>, threads: Option<usize>) -> PyResult<Vec<f64>> {
-        each(py, &rows, threads, |cells| {
+        let numbered: Vec<_> = (1..).zip(&rows).collect();
+        let scores = each(py, &numbered, threads, |&(line, cells)| {
             let [input, output, tag] = cells.each_ref().map(|cell| (**cell).into());
-            self.0.score_row(&Row { input, output, tag, ..Row::default() }) + 0.0
-        })
+            let row = Row { line, input, output, tag, ..Row::default() };
+            self.0.check_length("the data", &row).map(|()| self.0.score_row(&row) + 0.0)
+        })?;
+        scores.into_iter().collect::<Result<_>>().or_raise()
     }
 
     fn outputs(&self, py: Python, input: &str, limit: usize) -> PyResult<Vec<String>> {

@@ -64,15 +64,15 @@ impl Data {
         Ok(reading.sample)
     }
 
-    /// Gives `visit` the examples, written as `model` reads them.
-    pub fn with_rows<T>(&self, model: &Model, visit: impl FnOnce(&Rows) -> Result<T>) -> Result<T> {
-        let document = (!self.files.is_empty()).then(|| self.document()).transpose()?;
-        let rows = match &document {
-            Some(document) => read::read_examples(model, document, &self.options()?),
-            None => read::read_table_examples(model, self.names.as_deref(), &self.rows, &self.options()?),
+    /// The examples, written as `model` reads them.
+    pub fn rows(&self, model: &Model) -> Result<Rows> {
+        let options = self.options()?;
+        let rows = match self.files[..] {
+            [] => read::read_table_examples(model, self.names.as_deref(), &self.rows, &options),
+            _ => read::read_examples(model, &self.document()?, &options),
         }?;
         log(&rows.notes);
-        visit(&rows)
+        Ok(rows)
     }
 }
 

@@ -6,7 +6,6 @@ use fsinfer::evaluate::{anomaly_rates, evaluate};
 use fsinfer::graph::{Export, Format, GraphFile, ImportOptions, inner_ngram};
 use fsinfer::machine::Description;
 use fsinfer::machine::acceptor::{compare, compare_all};
-use fsinfer::sample::read::Rows;
 use fsinfer::symbols::Split;
 use fsinfer::{Error, Result, file};
 use fsinfer_report::{DrawOptions, Medium, draw};
@@ -94,8 +93,7 @@ impl Model {
     }
 
     fn evaluate(&self, py: Python, data: Data, threads: Option<usize>) -> PyResult<Py<PyAny>> {
-        let evaluation =
-            Run::on(threads).complete(py, |_| data.with_rows(&self.0, |rows| Ok(evaluate(&self.0, rows))))?;
+        let evaluation = Run::on(threads).complete(py, |_| Ok(evaluate(&self.0, &data.rows(&self.0)?)))?;
         let mut fields = json!(evaluation);
         fields["mistakes"] = json!(evaluation.mistakes);
         plain(py, &fields)
@@ -108,17 +106,10 @@ impl Model {
         abnormal: Data,
         train: Option<Data>,
     ) -> PyResult<Py<PyAny>> {
-        let model = &self.0;
-        let rates = |normal: &Rows, abnormal: &Rows| {
-            let rates = |train: Option<&Rows>| {
-                Ok(anomaly_rates(model, &normal.rows, &abnormal.rows, train.map(|file| &file.rows)))
-            };
-            train
-                .as_ref()
-                .map_or_else(|| rates(None), |train| train.with_rows(model, |train| rates(Some(train))))
-        };
+        let read = |data: &Data| data.rows(&self.0).map(|file| file.rows);
         let job = |_: &_| {
-            normal.with_rows(model, |normal| abnormal.with_rows(model, |abnormal| rates(normal, abnormal)))
+            let train = train.as_ref().map(read).transpose()?;
+            Ok(anomaly_rates(&self.0, &read(&normal)?, &read(&abnormal)?, train.as_ref()))
         };
         plain(py, &Run::default().complete(py, job)?)
     }
@@ -163,9 +154,8 @@ impl Model {
         let job = |_: &_| -> Result<String> {
             let medium = path.as_deref().map_or(Ok(Medium::Svg), Medium::of_path)?;
             let title = path.as_ref().and_then(|path| path.file_stem()?.to_str());
-            let draw = |data: Option<&Rows>| draw(&self.0, medium, &DrawOptions { max_states, data, title });
-            let drawing =
-                data.map_or_else(|| draw(None), |data| data.with_rows(&self.0, |rows| draw(Some(rows))))?;
+            let data = data.map(|data| data.rows(&self.0)).transpose()?;
+            let drawing = draw(&self.0, medium, &DrawOptions { max_states, data: data.as_ref(), title })?;
             log(&drawing.notes);
             path.iter()
                 .try_for_each(|path| file::write(path, |out| out.write_all(drawing.text.as_bytes())))?;

@@ -33,8 +33,8 @@ pub fn run(args: Args, common: &Common) -> Result<Status> {
     output.iter().try_for_each(|output| check_output(output, args.data.iter().chain([&args.model])))?;
     let model = Model::load(&args.model)?;
     let reading = args.reading.options();
-    let document = args.data.map(|path| Document::open(path, &reading)).transpose()?;
-    let data = document.as_ref().map(|document| read_examples(&model, document, &reading)).transpose()?;
+    let read = |path| read_examples(&model, &Document::open(path, &reading)?, &reading);
+    let data = args.data.map(read).transpose()?;
     data.iter().flat_map(|data| &data.notes).for_each(|note| common.say(note));
 
     let title = args.model.file_name().and_then(|name| name.to_str());

@@ -119,13 +119,11 @@ fn option_reference() -> String {
             if index == 0 {
                 page.push_str("\n| Option | Values | Default | Meaning |\n|---|---|---|---|\n");
             }
-            let values = match (&option.value_type, option.min, option.max) {
-                (OptionType::Flag, ..) => "flag".to_owned(),
-                (OptionType::Text, ..) => "text".to_owned(),
-                (OptionType::Choice(words), ..) => words.join(", "),
-                (_, Some(min), Some(max)) => format!("{min} to {max}"),
-                (_, Some(min), None) => format!("{min} or more"),
-                _ => "number".to_owned(),
+            let values = match &option.value_type {
+                OptionType::Flag => "flag".to_owned(),
+                OptionType::Text => "text".to_owned(),
+                OptionType::Choice(words) => words.join(", "),
+                _ => option.range().unwrap_or("number".to_owned()),
             };
             let default = if option.default.is_null() {
                 String::new()

@@ -89,7 +89,7 @@ fn bad_usage_is_status_2() {
     let scratch = learned("cat\tk a t\n");
     scratch.fails("learn d.tsv --method pair-gram", 2, &["pair-ngram"]);
     scratch.fails("learn d.tsv --order 3", 2, &["--order needs --method", "pair-ngram"]);
-    scratch.fails("learn d.tsv --method pair-ngram --order 0", 2, &["--order must be at least 1"]);
+    scratch.fails("learn d.tsv --method pair-ngram --order 0", 2, &["--order must be 1 to 16"]);
     scratch.fails("learn d.tsv --method pair-ngram --order many", 2, &["whole number"]);
     scratch.fails("learn d.tsv --time-limit 0", 2, &["positive"]);
     scratch.fails("apply m.fsi --nbest 99999999", 2, &["--nbest", "10000"]);
