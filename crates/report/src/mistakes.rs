@@ -92,11 +92,7 @@ pub(crate) fn commonest(mistakes: &[Mistake], outputs: Option<&Spelling>) -> Vec
 
 /// A Levenshtein alignment of two outputs, in which each run of edits is one column.
 pub(crate) fn align(expected: &str, answer: &str, spelling: &Spelling) -> Vec<Column> {
-    let [a, b] = [expected, answer].map(|text| {
-        let mut names = Vec::new();
-        spelling.split.each(text, Form::Nfc, |name| names.push(name.to_owned()));
-        names
-    });
+    let [a, b] = [expected, answer].map(|text| spelling.split.names(text, Form::Nfc));
     let text = |names: &[String]| clipped(&names.join(spelling.split.joiner()), MAX_SHOWN);
     let matches = if a.len() * b.len() <= MAX_CELLS { matches(&a, &b) } else { Vec::new() };
     let mut columns = Vec::new();

@@ -79,6 +79,13 @@ impl Split {
         }
     }
 
+    /// The names of the symbols in `text`, as [`each`](Self::each) visits them.
+    pub fn names(&self, text: &str, form: Form) -> Vec<String> {
+        let mut names = Vec::new();
+        self.each(text, form, |name| names.push(name.to_owned()));
+        names
+    }
+
     /// Visits the name of each symbol in `text`. Characters are taken from its normal `form`.
     #[inline]
     pub fn each(&self, text: &str, form: Form, mut visit: impl FnMut(&str)) {

@@ -152,11 +152,7 @@ fn of_pairs(model: &Model, spelling: &Spelling, rows: &RowList) -> Evaluation {
         }
         groups[place].push(row);
     }
-    let symbols = |text: &str| {
-        let mut names = Vec::new();
-        spelling.split.each(&Form::Nfc.apply(text), Form::Nfc, |name| names.push(name.to_owned()));
-        names
-    };
+    let symbols = |text: &str| spelling.split.names(&Form::Nfc.apply(text), Form::Nfc);
     // For each input: the edits to its nearest reference, that reference's length, and any mistake.
     let judged: Vec<(usize, usize, Option<Mistake>)> = groups
         .par_iter()

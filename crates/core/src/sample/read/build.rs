@@ -101,8 +101,7 @@ pub(super) fn respell_all(rows: &mut RowList, from: &Split, to: [&Split; 2]) {
 /// `row`, whose symbols are separated by `from`, with its sides rewritten for the splits `to`.
 pub(super) fn respell<'a>(mut row: Row<'a>, from: &Split, to: [&Split; 2]) -> Row<'a> {
     for (text, to) in [&mut row.input, &mut row.output].into_iter().zip(to).filter(|(_, to)| *to != from) {
-        let mut names = Vec::new();
-        from.each(text, Form::Nfc, |name| names.push(name.to_owned()));
+        let names = from.names(text, Form::Nfc);
         // Longer names would fall apart into characters; left as they are, they stay unknown.
         if *to != Split::Chars || names.iter().all(|name| name.chars().count() == 1) {
             *text = names.join(to.joiner()).into();

@@ -149,8 +149,7 @@ fn is_alien(cell: &str, column: &[&str]) -> bool {
     }
     let split = splits::recognise(&column.iter().collect(), None);
     let symbols = |text: &str| {
-        let mut names = Vec::new();
-        split.each(text, Form::Nfd, |name| names.push(name.to_owned()));
+        let mut names = split.names(text, Form::Nfd);
         names.sort_unstable();
         names.dedup();
         names
