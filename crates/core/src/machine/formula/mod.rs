@@ -24,6 +24,7 @@ mod words;
 
 pub use machine::FormulaMachine;
 pub use pattern::{Count, Pattern, Test, Token};
+#[doc(hidden)]
 pub use product::Product;
 use serde::{Deserialize, Serialize};
 

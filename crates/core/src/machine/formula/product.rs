@@ -23,6 +23,7 @@ pub struct Product {
 
 impl Formula {
     /// Its automaton over an alphabet of `symbols`, unless that has over `limit` transitions.
+    #[doc(hidden)]
     pub fn product(&self, symbols: usize, limit: usize) -> Option<Product> {
         let mut roles: Vec<Vec<Role>> = Vec::new();
         let mut known = FxHashMap::default();

@@ -28,7 +28,7 @@ impl Formula {
 
 impl Test {
     /// What a string does when the test's result is `holds`, such as `does not end with "ab"`.
-    pub fn in_words(&self, holds: bool, spelling: &Spelling) -> String {
+    pub(super) fn in_words(&self, holds: bool, spelling: &Spelling) -> String {
         let Pattern { tokens, at_end, tier } = &self.pattern;
         let blocks = tokens.chunk_by(|_, later| !later.after_gap).map(|block| {
             let runs = block.chunk_by(|a, b| a.symbol.is_some() && b.symbol.is_some()).map(|run| {

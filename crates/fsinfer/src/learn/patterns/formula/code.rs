@@ -6,6 +6,7 @@ use crate::machine::formula::{Count, Test};
 /// The cost of a choice between two things that are about as likely.
 const COIN: f64 = std::f64::consts::LN_2;
 
+/// The prices for one corpus. The bare numbers are rough priors that favour short, plain tests.
 pub(super) struct Code {
     symbols: usize,
     /// ln n! for each n up to the number of strings or symbols, and one more.
@@ -37,6 +38,7 @@ impl Code {
     /// A test, when `tiers` have been written already.
     pub fn test(&self, test: &Test, tiers: &[&Vec<Symbol>]) -> f64 {
         let (tokens, tier) = (&test.pattern.tokens, &test.pattern.tier);
+        // The tier; then each token's symbol and link; then the tie to the end, and the count.
         let mut cost = 1.0
             + match tier {
                 None => 0.3,

@@ -8,8 +8,10 @@ use crate::{Control, Symbol};
 
 /// The fewest strings that must pass a test, and fail it, for it to be kept.
 const MIN_SUPPORT: usize = 2;
+/// The moduli and the greatest threshold of the counts that are tried.
 const MODULI: [u8; 5] = [2, 3, 4, 5, 7];
 const MAX_THRESHOLD: u8 = 8;
+/// The matcher's work after which no more patterns are added.
 const MAX_WORK: u64 = 200_000_000;
 
 /// How the tokens of a family of patterns are joined.
@@ -34,42 +36,17 @@ impl Library {
     pub fn new(matcher: &mut Matcher, code: &Code, control: &Control) -> Self {
         let mut builder = Builder { library: Self::default(), matcher, code, control };
         let alphabet = builder.matcher.corpus.symbols.clone();
-        builder.keep(Pattern { tokens: vec![Token { symbol: None, after_gap: true }], ..Pattern::default() });
+        builder.keep(any_symbol(None));
         builder.add(&alphabet, None, Links::Adjacent, 1..=1);
-        let telling = builder.telling();
-        let top = |count: usize| &telling[..count.min(telling.len())];
-        builder.add(top(64), None, Links::Mixed, 2..=2);
+        builder.add(top(&builder.telling(), 64), None, Links::Mixed, 2..=2);
 
+        // Pairs of symbols have now had their say on which symbols tell the most.
         let telling = builder.telling();
-        let top = |count: usize| &telling[..count.min(telling.len())];
-        builder.add(top(8), None, Links::Mixed, 3..=3);
-        builder.add(top(4), None, Links::Mixed, 4..=4);
-        builder.add(top(4), None, Links::Adjacent, 5..=6);
-        builder.add(top(4), None, Links::Gaps, 5..=6);
-        for chosen in 1_u32..1 << top(5).len() {
-            let mut tier: Vec<Symbol> =
-                (0..5).filter(|bit| chosen >> bit & 1 == 1).map(|bit| telling[bit]).collect();
-            tier.sort_unstable();
-            if tier.len() < alphabet.len() {
-                let longest = match (tier.len(), chosen < 16) {
-                    (1 | 2, _) | (3, true) => 6,
-                    (3 | 4, _) => 4,
-                    _ => 3,
-                };
-                builder.keep(Pattern {
-                    tokens: vec![Token { symbol: None, after_gap: true }],
-                    at_end: false,
-                    tier: Some(tier.clone()),
-                });
-                builder.add(&tier, Some(&tier), Links::Adjacent, 1..=longest);
-                builder.add(
-                    &tier,
-                    Some(&tier),
-                    Links::Mixed,
-                    4..=if tier.len() == 2 || chosen == 7 { 4 } else { 0 },
-                );
-            }
-        }
+        builder.add(top(&telling, 8), None, Links::Mixed, 3..=3);
+        builder.add(top(&telling, 4), None, Links::Mixed, 4..=4);
+        builder.add(top(&telling, 4), None, Links::Adjacent, 5..=6);
+        builder.add(top(&telling, 4), None, Links::Gaps, 5..=6);
+        builder.add_tiers(top(&telling, 5));
         builder.library
     }
 
@@ -77,6 +54,15 @@ impl Library {
         let words = self.truths.len() / self.tests.len();
         &self.truths[index * words..][..words]
     }
+}
+
+fn top(symbols: &[Symbol], count: usize) -> &[Symbol] {
+    &symbols[..count.min(symbols.len())]
+}
+
+/// The pattern whose count is the length of a string on `tier`.
+fn any_symbol(tier: Option<Vec<Symbol>>) -> Pattern {
+    Pattern { tokens: vec![Token { symbol: None, after_gap: true }], at_end: false, tier }
 }
 
 struct Builder<'b, 'c> {
@@ -106,6 +92,31 @@ impl Builder<'_, '_> {
         symbols
     }
 
+    /// Adds patterns on each tier made of some of the `telling` symbols. They are longer on a tier that is
+    /// smaller, or whose symbols tell more.
+    fn add_tiers(&mut self, telling: &[Symbol]) {
+        for chosen in 1_u32..1 << telling.len() {
+            let mut tier: Vec<Symbol> =
+                (0..telling.len()).filter(|rank| chosen >> rank & 1 == 1).map(|rank| telling[rank]).collect();
+            tier.sort_unstable();
+            if tier.len() == self.matcher.corpus.symbols.len() {
+                continue;
+            }
+            let is_among_best = |count: u32| chosen < 1 << count;
+            let longest = match tier.len() {
+                1 | 2 => 6,
+                3 if is_among_best(4) => 6,
+                3 | 4 => 4,
+                _ => 3,
+            };
+            self.keep(any_symbol(Some(tier.clone())));
+            self.add(&tier, Some(&tier), Links::Adjacent, 1..=longest);
+            if tier.len() == 2 || tier.len() == 3 && is_among_best(3) {
+                self.add(&tier, Some(&tier), Links::Mixed, 4..=4);
+            }
+        }
+    }
+
     /// Adds the patterns of these `lengths` over `symbols`, free or tied to either end.
     fn add(
         &mut self,
@@ -126,9 +137,8 @@ impl Builder<'_, '_> {
         };
         let mut pattern = Pattern { tier: tier.cloned(), ..Pattern::default() };
         let mut stack: Vec<(usize, Token)> = tokens(firsts).map(|token| (0, token)).collect();
-        while let Some((depth, token)) = stack
-            .pop()
-            .filter(|_| !lengths.is_empty() && self.matcher.work < MAX_WORK && !self.control.should_stop())
+        while let Some((depth, token)) =
+            stack.pop().filter(|_| self.matcher.work < MAX_WORK && !self.control.should_stop())
         {
             pattern.tokens.truncate(depth);
             pattern.tokens.push(token);

@@ -29,6 +29,7 @@ use crate::{Control, Error, Model, Result, Sample, Symbol};
 const MAX_STRINGS: usize = 2048;
 const MAX_SYMBOLS: usize = 200_000;
 const MAX_LENGTH: usize = 5000;
+/// The most classes, each of which takes a search.
 const MAX_CLASSES: usize = 64;
 /// The work of each stage at an effort of 1.
 const SEARCH_WORK: f64 = 4e8;
@@ -53,11 +54,11 @@ pub(super) fn learn(sample: &Sample, labels: &Labels, effort: f64, control: &Con
     rows.shuffle(&mut control.rng(0));
 
     let alphabet = sample.inputs.alphabet().len();
-    let mut is_partial = rows.len() < distinct;
+    let mut searched = None;
     let mut separate =
         |rows: &[(&[Symbol], Class)], class: Class, sides: &[bool], effort: f64, control: &Control| {
             let corpus = Corpus::new(working_set(rows, class), alphabet);
-            is_partial |= corpus.strings.len() < rows.len();
+            searched.get_or_insert(corpus.strings.len());
             find(&corpus, sides, effort, control)
         };
     let formula = match labels.classes {
@@ -87,10 +88,8 @@ pub(super) fn learn(sample: &Sample, labels: &Labels, effort: f64, control: &Con
         (0..sample.len()).filter(|&row| machine.classify(&sample.inputs[row]) != labels.of[row]).count();
     let tests = counted(machine.formula().tests.len(), "test");
     let mut model = Model::new(machine, signature);
-    if is_partial {
-        model.note(format!(
-            "the search looked at no more than {MAX_STRINGS} of the {distinct} distinct strings"
-        ));
+    if let Some(searched) = searched.filter(|&searched| searched < distinct) {
+        model.note(format!("the search looked at {searched} of the {distinct} distinct strings"));
     }
     model.note(format!(
         "the best formula found has {tests}, and is wrong on {errors} of {}",

@@ -16,6 +16,7 @@ const LITERAL: f64 = 2.0;
 const MAX_PRODUCT: usize = 60_000;
 /// The library's tests that are tried as a further condition of a rule.
 const EXTRA_CONDITIONS: usize = 60;
+/// The tests after which no condition is added.
 const MAX_TESTS: usize = 20;
 /// The share of strings that likelier rules may get wrong beyond those that the tree does, and the
 /// further nats of each, since real strings are not quite like the background.

@@ -15,6 +15,7 @@ use super::tree::{Residue, Tree};
 use crate::machine::formula::{Count, Pattern, Test};
 use crate::{Control, Rng, Symbol};
 
+/// The most tests in a tree.
 const MAX_TESTS: usize = 14;
 /// The library's tests that a search climbs from, and the best that they are picked among.
 const STARTS: usize = 6;
@@ -109,8 +110,7 @@ impl<'c> Search<'c> {
     /// The tree on `tests`, without those that it does not use.
     fn solve(&self, mut tests: Vec<Rc<Known>>) -> Solution {
         loop {
-            let truths: Vec<&[u64]> = tests.iter().map(|known| &known.truth[..]).collect();
-            let tree = Tree::fit(&truths, self.matcher.corpus, &self.code);
+            let tree = Tree::fit(&tests, self.matcher.corpus, &self.code);
             if (0..tests.len()).all(|test| tree.uses(test)) {
                 let cost = tree.cost + self.code.tests(tests.iter().map(|known| &known.test));
                 return Solution { tests, tree, cost };
@@ -150,8 +150,7 @@ impl<'c> Search<'c> {
     }
 
     fn residue(&self, tests: &[Rc<Known>]) -> Residue {
-        let truths: Vec<&[u64]> = tests.iter().map(|known| &known.truth[..]).collect();
-        Residue::new(&truths, self.matcher.corpus, &self.code)
+        Residue::new(tests, self.matcher.corpus, &self.code)
     }
 
     /// The best test that edits make of `removed`, as a partner for `kept`.

@@ -1,7 +1,9 @@
 //! The cheapest decision tree found over a few tests, and what they leave unexplained.
 
+use std::rc::Rc;
+
 use super::code::Code;
-use super::corpus::{Bits, Corpus, count, restrict, shared};
+use super::corpus::{Bits, Corpus, Known, count, restrict, shared};
 use crate::machine::formula::Literal;
 
 /// The nats of a split, beyond naming its test.
@@ -28,13 +30,13 @@ pub(super) struct Tree {
 }
 
 impl Tree {
-    /// Grows a tree on at most 32 tests, given by the strings that pass each, and prunes it.
-    pub fn fit(truths: &[&[u64]], corpus: &Corpus, code: &Code) -> Self {
+    /// Grows a tree on at most 32 `tests`, and prunes it.
+    pub fn fit(tests: &[Rc<Known>], corpus: &Corpus, code: &Code) -> Self {
         let mut parts = vec![(0, corpus.all.clone())];
-        for (test, truth) in truths.iter().enumerate() {
+        for (test, known) in tests.iter().enumerate() {
             let halves = parts.iter().flat_map(|(results, strings)| {
                 [false, true]
-                    .map(|holds| (results | u32::from(holds) << test, restrict(strings, truth, holds)))
+                    .map(|holds| (results | u32::from(holds) << test, restrict(strings, &known.truth, holds)))
             });
             parts = halves.filter(|half| half.1.iter().any(|&word| word != 0)).collect();
         }
@@ -42,14 +44,12 @@ impl Tree {
             let marked = shared(strings, &corpus.marked);
             Group { results: *results, marked, others: count(strings) - marked }
         };
-        let lookahead = if truths.len() <= 5 {
-            3
-        } else if truths.len() <= 8 {
-            2
-        } else {
-            1
+        let lookahead = match tests.len() {
+            0..=5 => 3,
+            6..=8 => 2,
+            _ => 1,
         };
-        grow(&parts.iter().map(group).collect::<Vec<_>>(), truths.len(), lookahead, code)
+        grow(&parts.iter().map(group).collect::<Vec<_>>(), tests.len(), lookahead, code)
     }
 
     pub fn uses(&self, test: usize) -> bool {
@@ -61,8 +61,8 @@ fn totals<'g>(groups: impl Iterator<Item = &'g Group>) -> (usize, usize) {
     groups.fold((0, 0), |(marked, others), group| (marked + group.marked, others + group.others))
 }
 
-/// Tries every test for the first `lookahead` levels, and the best-looking one below them. Each
-/// level uses up a test, which bounds the depth.
+/// Tries the four best-looking tests for the first `lookahead` levels, and only the best below them.
+/// Each level uses up a test, which bounds the depth.
 fn grow(groups: &[Group], tests: usize, lookahead: usize, code: &Code) -> Tree {
     let (marked, others) = totals(groups.iter());
     let leaves = vec![(Vec::new(), marked > others)];
@@ -121,16 +121,16 @@ impl Cell {
 }
 
 impl Residue {
-    pub fn new(truths: &[&[u64]], corpus: &Corpus, code: &Code) -> Self {
+    pub fn new(tests: &[Rc<Known>], corpus: &Corpus, code: &Code) -> Self {
         let whole = Cell::new(corpus.marked.clone(), restrict(&corpus.all, &corpus.marked, false), code);
         let mut cells: Vec<Cell> = whole.into_iter().collect();
-        for truth in truths {
+        for known in tests {
             let mut room = MAX_CELLS.saturating_sub(cells.len());
             for cell in std::mem::take(&mut cells) {
                 let half = |holds| {
                     Cell::new(
-                        restrict(&cell.marked, truth, holds),
-                        restrict(&cell.others, truth, holds),
+                        restrict(&cell.marked, &known.truth, holds),
+                        restrict(&cell.others, &known.truth, holds),
                         code,
                     )
                 };
