@@ -61,6 +61,9 @@ fn walks_with_spaces_in_their_symbols_read_back_and_machines_compare() {
     scratch.ok("learn walks.tsv --method mealy -o learned.fsi");
     assert_eq!(scratch.ok("compare learned.fsi a.fsi"), "equivalent\n");
 
+    scratch.ok("learn walks.tsv --method ostia --aligned -o transducer.fsi");
+    assert_eq!(scratch.ok("compare --all transducer.fsi a.fsi"), "");
+
     let shortest = scratch.run("compare a.fsi b.fsi", "");
     assert_eq!((shortest.status, &*shortest.stdout), (1, "put coin || push\tok || come in\tok || stuck\n"));
     let all = scratch.run("compare --all a.fsi b.fsi", "");

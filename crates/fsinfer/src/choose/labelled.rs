@@ -7,8 +7,10 @@ use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
 use super::chosen;
-use crate::evaluate::hold_out;
-use crate::learn::acceptor::{Beam, Effort, Exact, Found, contradicted, list_suspects, majority_rows};
+use crate::evaluate::{folds, hold_out};
+use crate::learn::acceptor::{
+    Beam, Effort, Exact, Found, in_rounds, list_suspects, majority_rows, predicted,
+};
 use crate::sample::{Class, Classes};
 use crate::{Control, Error, Learner, Model, Result, Sample, catalog};
 
@@ -22,8 +24,14 @@ const SHORT: usize = 10;
 const NOISE: f64 = 0.08;
 /// The bits that calling labels wrong must save.
 const MARGIN: f64 = 15.0;
-/// The held-out accuracy from which a challenger makes a wide search pointless.
-const CONVINCING: f64 = 0.8;
+/// The held-out skill from which a challenger makes a wide search pointless.
+const CONVINCING: f64 = 0.6;
+/// The parts into which a sample is split, and the fewest and most distinct strings to hold out in all.
+const FOLDS: usize = 5;
+const LEAST_HELD: usize = 150;
+const MOST_HELD: usize = 2000;
+/// The standard errors by which a challenger must beat guessing.
+const SIGNIFICANT: f64 = 2.0;
 
 pub(super) fn learn(sample: &Sample, control: &Control) -> Result<Model> {
     let distinct = sample.select(&majority_rows(sample));
@@ -124,48 +132,84 @@ impl Merged {
     }
 }
 
-/// A split of the sample, on which methods are compared.
-struct Trial {
-    train: Sample,
-    held: Sample,
+/// How a method did on held-out strings.
+#[derive(Clone, Copy, Debug)]
+struct Score {
+    strings: usize,
+    accuracy: f64,
+    /// The accuracy of guessing, if each label is guessed as often as the method gave it.
+    chance: f64,
 }
 
+impl Score {
+    /// From each string's label, and the one that it was given.
+    fn of(answers: &[(Class, Option<Class>)]) -> Self {
+        let mut sizes = FxHashMap::<Class, usize>::default();
+        answers.iter().for_each(|answer| *sizes.entry(answer.0).or_default() += 1);
+        let right = answers.iter().filter(|answer| answer.1 == Some(answer.0)).count();
+        let lucky: usize = answers.iter().filter_map(|answer| sizes.get(&answer.1?)).sum();
+        let all = answers.len() as f64;
+        Self { strings: answers.len(), accuracy: right as f64 / all, chance: lucky as f64 / (all * all) }
+    }
+
+    /// Cohen's kappa: 1 if all are right, and 0 for guessing, however uneven the labels are.
+    fn skill(self) -> f64 {
+        1.0 - (1.0 - self.accuracy) / (1.0 - self.chance).max(f64::EPSILON)
+    }
+
+    fn beats_guessing(self) -> bool {
+        let error = (self.chance * (1.0 - self.chance) / self.strings as f64).sqrt();
+        self.accuracy == 1.0 || self.accuracy > self.chance + SIGNIFICANT * error
+    }
+}
+
+/// Splits of the sample into strings to learn from and strings held out, on which methods are compared.
+struct Trial(Vec<(Sample, Sample)>);
+
 impl Trial {
-    fn new(sample: &Sample, control: &Control) -> Self {
-        let (train, held) = hold_out(sample, 0.2, 2000, &mut control.rng(0));
-        let held = sample.select(&held);
-        Self { train: sample.select(&train), held: held.select(&majority_rows(&held)) }
+    /// One split, or several if a fifth of the `distinct` strings is too few to judge by.
+    fn new(sample: &Sample, distinct: usize, control: &Control) -> Self {
+        let split = |(train, held): (Vec<usize>, Vec<usize>)| {
+            let held = sample.select(&held);
+            (sample.select(&train), held.select(&majority_rows(&held)))
+        };
+        let (wanted, rng) = ((LEAST_HELD * FOLDS).div_ceil(distinct).min(FOLDS), &mut control.rng(0));
+        if wanted == 1 {
+            return Self(vec![split(hold_out(sample, 1.0 / FOLDS as f64, MOST_HELD, rng))]);
+        }
+        let folds = folds(sample, FOLDS, rng);
+        let rows =
+            |held: usize| ([&folds[..held], &folds[held + 1..]].concat().concat(), folds[held].clone());
+        Self((0..wanted).map(rows).map(split).collect())
     }
 
-    fn accuracy(&self, model: &Model) -> f64 {
-        1.0 - contradicted(model, &self.held).len() as f64 / self.held.len() as f64
+    fn score(
+        &self,
+        control: &Control,
+        learn: impl Fn(&Sample, &Control) -> Result<Model> + Sync,
+    ) -> Result<Score> {
+        let answers = |(train, held): &(Sample, Sample), control: &Control| {
+            let model = learn(train, control)?;
+            Ok(classes(held).iter().copied().zip(predicted(&model, held)).collect::<Vec<_>>())
+        };
+        Ok(Score::of(&in_rounds(&self.0, control, answers)?.concat()))
     }
 
-    /// The accuracy that always giving the commonest label might reach by luck.
-    fn luck(&self) -> f64 {
-        let mut labels = classes(&self.held).to_vec();
-        labels.sort_unstable();
-        let (commonest, all) =
-            (labels.chunk_by(|a, b| a == b).map(<[_]>::len).max().unwrap_or(0), labels.len());
-        let share = commonest as f64 / all as f64;
-        share + 2.0 * (share * (1.0 - share) / all as f64).sqrt()
-    }
-
-    /// The challenger with the best accuracy, if any does better than luck.
-    fn challenger(&self, control: &Control) -> Result<Option<(&'static str, f64)>> {
-        let two_way = self.train.labels.as_ref().is_some_and(|labels| labels.classes == Classes::Binary);
-        let mut best: Option<(&str, f64)> = None;
+    /// The challenger with the most skill, if any does better than guessing.
+    fn challenger(&self, control: &Control) -> Result<Option<(&'static str, Score)>> {
+        let two_way = self.0[0].0.labels.as_ref().is_some_and(|labels| labels.classes == Classes::Binary);
+        let mut best: Option<(&str, Score)> = None;
         for method in ["patterns", "mdl"] {
-            if method == "patterns" && !two_way || best.is_some_and(|best| best.1 == 1.0) {
+            if method == "patterns" && !two_way || best.is_some_and(|best| best.1.accuracy == 1.0) {
                 continue;
             }
-            let share = if method == "patterns" { 0.6 } else { 1.0 };
-            let accuracy = match by_name(method, &self.train, &control.share(share)) {
+            let control = control.share(if method == "patterns" { 0.6 } else { 1.0 });
+            let score = match self.score(&control, |train, control| by_name(method, train, control)) {
                 Err(Error::Stopped | Error::Limit(_) | Error::Usage(_)) => continue,
-                model => self.accuracy(&model?),
+                score => score?,
             };
-            if accuracy > best.map_or(self.luck().min(0.999), |best| best.1) {
-                best = Some((method, accuracy));
+            if score.beats_guessing() && best.is_none_or(|best| score.skill() > best.1.skill()) {
+                best = Some((method, score));
             }
         }
         Ok(best)
@@ -180,18 +224,20 @@ fn race(sample: &Sample, distinct: &Sample, control: &Control) -> Result<(Model,
     if has_short && merged.best().is_dwarfing && !merged.is_noisy() || control.should_stop() {
         return Ok(merged.finish());
     }
-    let trial = Trial::new(sample, control);
+    let trial = Trial::new(sample, distinct.len(), control);
     let mut challenger = trial.challenger(&control.share(0.4))?;
-    if let Some((method, accuracy)) = challenger.filter(|_| merged.best().explains) {
-        let rival = trial.accuracy(&Merged::glance(&trial.train, &control.share(0.25))?.best().model);
+    if let Some((method, score)) = challenger.filter(|_| merged.best().explains) {
+        let glance = |train: &Sample, control: &Control| Ok(Merged::glance(train, control)?.finish().0);
+        let lead = score.skill() - trial.score(&control.share(0.25), glance)?.skill();
         let wins_ties = method == "patterns" && !has_short;
-        challenger = challenger.filter(|_| accuracy > rival || wins_ties && accuracy == rival);
+        challenger = challenger.filter(|_| lead > 0.0 || wins_ties && lead == 0.0);
     }
-    if challenger.is_none_or(|best| best.1 < CONVINCING) {
+    if challenger.is_none_or(|best| best.1.skill() < CONVINCING) {
         merged.deepen(distinct, &control.share(if challenger.is_some() { 0.85 } else { 1.0 }))?;
         challenger = challenger.filter(|_| merged.is_noisy() || !merged.strict.explains);
     }
-    let Some((method, accuracy)) = challenger.filter(|_| !control.should_stop()) else {
+    let Some((method, Score { strings, accuracy, .. })) = challenger.filter(|_| !control.should_stop())
+    else {
         return Ok(merged.finish());
     };
     let mut model = match by_name(method, sample, control) {
@@ -199,8 +245,32 @@ fn race(sample: &Sample, distinct: &Sample, control: &Control) -> Result<(Model,
         model => model?,
     };
     model.fact("held_out_accuracy", accuracy);
-    Ok((
-        model,
-        format!("it did best on {} held-out strings, with {:.1}% right", trial.held.len(), 100.0 * accuracy),
-    ))
+    Ok((model, format!("it did best on {strings} held-out strings, with {:.1}% right", 100.0 * accuracy)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::symbols::Split;
+
+    #[test]
+    fn finding_a_rare_class_shows_more_skill_than_naming_the_common_one() {
+        let score = |answer: fn(usize) -> bool| {
+            Score::of(&Vec::from_iter((0..200).map(|row| (Class::from(row < 40), Some(answer(row).into())))))
+        };
+        let (constant, eager) = (score(|_| false), score(|row| row < 90));
+        assert!(constant.accuracy > eager.accuracy);
+        assert!(constant.skill().abs() < 1e-9 && !constant.beats_guessing());
+        assert!(eager.skill() > 0.4 && eager.beats_guessing());
+    }
+
+    #[test]
+    fn a_small_sample_is_held_out_in_several_parts() {
+        for (strings, parts, held) in [(100, 5, 100), (400, 2, 160), (1000, 1, 200)] {
+            let rows = Vec::from_iter((0..strings).map(|row| (format!("{row:b}"), row % 3 == 0)));
+            let trial = Trial::new(&Sample::from_labelled(&rows, Split::Chars), strings, &Control::default());
+            assert_eq!((trial.0.len(), trial.0.iter().map(|split| split.1.len()).sum()), (parts, held));
+            assert!(trial.0.iter().all(|(train, held)| train.len() + held.len() == strings));
+        }
+    }
 }

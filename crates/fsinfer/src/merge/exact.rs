@@ -1,12 +1,21 @@
 //! Branch and bound: is there a machine with at most so many states?
+//!
+//! The tree of choices is cut into a few branches, each searched depth first for a turn at a time. The
+//! cuts depend only on the work done, so threads can share the branches without changing the result.
 
+use super::crew::Crew;
 use super::{Mark, Merger, Move, Node, Rule};
 use crate::Control;
+
+/// The most branches searched side by side.
+const BRANCHES: usize = 8;
+/// The work of one branch's turn.
+const TURN: u64 = 2_000_000;
 
 /// What a bounded search established.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {
-    /// These moves give such a machine, and the merger has made them.
+    /// These moves give such a machine.
     Found(Vec<(Node, Move)>),
     /// There is none.
     Impossible,
@@ -25,6 +34,7 @@ struct Options {
 }
 
 /// A point of choice.
+#[derive(Clone)]
 struct Frame {
     mark: Mark,
     options: Vec<Options>,
@@ -34,31 +44,97 @@ struct Frame {
     taken: usize,
 }
 
-impl<R: Rule> Merger<R> {
+impl Frame {
+    fn current(&self) -> (Node, Move) {
+        (self.blue, self.moves[self.taken - 1])
+    }
+}
+
+/// The choices that lead to where a search stands. Their moves not yet taken are the rest of its task.
+type Branch = Vec<Frame>;
+
+/// Takes from `branch` the moves left at its earliest choice that has any.
+fn split(branch: &mut Branch) -> Option<Branch> {
+    let at = branch.iter().position(|frame| frame.taken < frame.moves.len())?;
+    let mut rest = branch[..=at].to_vec();
+    rest[at].taken += 1;
+    let frame = &mut branch[at];
+    frame.moves.truncate(frame.taken);
+    Some(rest)
+}
+
+/// Searches exhaustively from where a merger stands.
+pub(crate) struct Prover<R: Rule> {
+    crew: Crew<R>,
+    /// The work done, which no number of threads changes.
+    pub work: u64,
+    pub(super) turn: u64,
+}
+
+impl<R: Rule<State: Send, Arc: Send> + Clone + Send> Prover<R> {
+    pub fn new(merger: Merger<R>) -> Self {
+        Self { work: merger.work(), crew: Crew::new(merger), turn: TURN }
+    }
+
     /// Searches all ways to finish with at most `states` states, until the work passes `budget`.
-    pub(crate) fn solve_within(&mut self, states: usize, budget: u64, control: &Control) -> Verdict {
-        let start = self.mark();
-        let mut stack: Vec<Frame> = Vec::new();
-        loop {
-            if self.work() > budget || control.should_stop() {
-                self.rewind(start);
+    pub fn solve_within(&mut self, states: usize, budget: u64, control: &Control) -> Verdict {
+        let (mut branches, mut wanted) = (vec![Branch::new()], 1);
+        while !branches.is_empty() {
+            if self.work > budget || control.should_stop() {
                 return Verdict::Unknown;
             }
-            match self.choice(stack.last().map_or(&[], |frame| &frame.options), states) {
-                Some(frame) => stack.push(frame),
-                None => {
-                    return Verdict::Found(stack.iter().map(|f| (f.blue, f.moves[f.taken - 1])).collect());
+            let turns = self.crew.each(&branches, &mut self.work, |merger, branch| {
+                let mut branch = branch.clone();
+                (merger.take_turn(&mut branch, states, self.turn, control), branch)
+            });
+            branches.clear();
+            for (verdict, branch) in turns {
+                match verdict {
+                    Verdict::Found(_) => return verdict,
+                    Verdict::Impossible => {}
+                    Verdict::Unknown => branches.push(branch),
                 }
             }
-            while stack.pop_if(|frame| frame.taken == frame.moves.len()).is_some() {}
-            let Some(frame) = stack.last_mut() else {
-                self.rewind(start);
-                return Verdict::Impossible;
-            };
-            self.rewind(frame.mark);
-            self.apply(frame.blue, frame.moves[frame.taken]);
-            frame.taken += 1;
+            // The first branch is the likeliest to hold a machine, so it shares its time only by degrees.
+            wanted = BRANCHES.min(wanted + 1);
+            let mut next = 0;
+            while next < branches.len() && branches.len() < wanted {
+                let rest = split(&mut branches[next]);
+                branches.extend(rest);
+                next += 1;
+            }
         }
+        Verdict::Impossible
+    }
+
+    /// The merger, after the `moves` that were found.
+    pub fn finish(self, moves: &[(Node, Move)]) -> Merger<R> {
+        let mut merger = self.crew.into_first();
+        merger.replay(moves);
+        merger
+    }
+}
+
+impl<R: Rule> Merger<R> {
+    /// Goes to where `branch` stands, and searches on depth first for this much `work`.
+    fn take_turn(&mut self, branch: &mut Branch, states: usize, work: u64, control: &Control) -> Verdict {
+        for frame in branch.iter_mut() {
+            frame.mark = self.mark();
+            self.replay(&[frame.current()]);
+        }
+        let end = self.work() + work;
+        while self.work() < end && !control.should_stop() {
+            match self.choice(branch.last().map_or(&[], |frame| &frame.options), states) {
+                Some(frame) => branch.push(frame),
+                None => return Verdict::Found(branch.iter().map(Frame::current).collect()),
+            }
+            while branch.pop_if(|frame| frame.taken == frame.moves.len()).is_some() {}
+            let Some(frame) = branch.last_mut() else { return Verdict::Impossible };
+            self.rewind(frame.mark);
+            frame.taken += 1;
+            self.replay(&[frame.current()]);
+        }
+        Verdict::Unknown
     }
 
     /// The blue node with the fewest moves for its weight, or `None` if the machine is finished.

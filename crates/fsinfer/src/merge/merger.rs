@@ -12,17 +12,15 @@ use crate::machine::acceptor::Table;
 /// What nodes and arcs carry, when they conflict, and what joining them gains.
 ///
 /// A fold goes depth first. For each pair of twin arcs it calls [`join_arcs`](Self::join_arcs), then
-/// [`join_states`](Self::join_states) on their targets, and then finishes everything below them. An arc
-/// with no twin moves to the kept node with what it carries. The `gone` side is never red. A rule
-/// may change any payload, as pushing outputs back does; the changes are undone with the fold.
+/// [`join_states`](Self::join_states) and [`join_twins`](Self::join_twins) on their targets, and then
+/// finishes everything below them. An arc with no twin moves to the kept node with what it carries.
+/// The `gone` side is never red. A rule may change any payload, as pushing outputs back does; the
+/// changes are undone with the fold.
 pub trait Rule: Sized {
     /// What a node carries.
     type State: Copy;
     /// What an arc carries.
     type Arc: Copy;
-
-    /// A fold is given up once its gain so far is below this.
-    const HOPELESS: f64 = f64::NEG_INFINITY;
 
     /// Whether some nodes have a [label](Self::label).
     const HAS_LABELS: bool = false;
@@ -34,8 +32,21 @@ pub trait Rule: Sized {
         None
     }
 
+    /// A fold is given up once its gain so far is below this.
+    #[inline]
+    fn hopeless(&self) -> f64 {
+        f64::NEG_INFINITY
+    }
+
     /// Makes node `kept` stand for `gone` too. Gives the gain, or `None` for a conflict.
     fn join_states(&self, fold: Fold<Self>, kept: Node, gone: Node) -> Option<f64>;
+
+    /// Finishes joining two nodes, once `kept` has the arcs that only `gone` had, for a rule whose gain
+    /// depends on all their `twins` together.
+    #[inline]
+    fn join_twins(&self, _fold: Fold<Self>, _kept: Node, _gone: Node, _twins: &[(Node, Node)]) -> f64 {
+        0.0
+    }
 
     /// Makes arc `kept` stand for `gone` too. Gives the gain, or `None` for a conflict.
     #[inline]
@@ -195,7 +206,7 @@ impl<R: Rule> Merger<R> {
     /// Makes a move and gives its gain. A merge that conflicts gives `None` and changes nothing.
     pub fn apply(&mut self, blue: Node, action: Move) -> Option<f64> {
         let Move::Merge(red) = action else {
-            self.shape.red[blue as usize] = true;
+            self.shape.redden(blue);
             self.reds.push(blue);
             self.fringe.extend(self.shape.arcs(blue).map(|arc| (blue, arc)));
             return Some(0.0);
@@ -210,6 +221,11 @@ impl<R: Rule> Merger<R> {
         gain
     }
 
+    /// Makes `moves` again, from where they were first made.
+    pub(super) fn replay(&mut self, moves: &[(Node, Move)]) {
+        moves.iter().for_each(|&(blue, action)| _ = self.apply(blue, action));
+    }
+
     /// Redirects the arc into `blue` to `red`, and folds the tree below it into the machine.
     #[inline]
     fn fold<const WEIGH: bool>(&mut self, red: Node, blue: Node) -> Option<f64> {
@@ -220,13 +236,15 @@ impl<R: Rule> Merger<R> {
         loop {
             *work += 1;
             gain += rule.join_states(Fold { shape, states, arcs }, kept, gone)?;
-            if R::HOPELESS.is_finite() && gain < R::HOPELESS {
+            let pending = twins.len();
+            shape.pair_arcs(kept, gone, twins);
+            gain += rule.join_twins(Fold { shape, states, arcs }, kept, gone, &twins[pending..]);
+            if gain < rule.hopeless() {
                 return None;
             }
             if WEIGH {
                 weights.set(kept, weights[kept].saturating_add(weights[gone]));
             }
-            shape.pair_arcs(kept, gone, twins);
             let Some((kept_arc, gone_arc)) = twins.pop() else { return Some(gain) };
             gain += rule.join_arcs(Fold { shape, states, arcs }, kept_arc, gone_arc)?;
             (kept, gone) = (shape.target(kept_arc), gone_arc);

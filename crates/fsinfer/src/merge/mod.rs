@@ -7,6 +7,7 @@
 //! the steps. Every change is logged, so a step is undone rather than copied.
 
 mod beam;
+mod crew;
 mod exact;
 mod greedy;
 mod logged;
@@ -18,7 +19,7 @@ mod sieve;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use exact::Verdict;
+pub(crate) use exact::{Prover, Verdict};
 pub use greedy::Order;
 pub use logged::Logged;
 pub use merger::{Fold, Mark, Merger, Move, Rule};

@@ -1,11 +1,11 @@
 //! The search for the machine with the shortest code: greedy, then by beam, then by rebuilding parts.
 
 use rand::RngExt;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::beam::{self, Width};
-use super::{Merger, Move, Node, Order, ROOT, Rule};
+use super::crew::Crew;
+use super::{Mark, Merger, Move, Node, Order, ROOT, Rule};
 use crate::machine::acceptor::Table;
 use crate::{Control, Rng, StateId};
 
@@ -29,7 +29,7 @@ impl Bits {
 }
 
 /// A rule whose gains are bits saved, so that different machines can be ranked.
-pub trait Coded: Rule<State: Send + Sync, Arc: Send + Sync> + Clone + Send + Sync {
+pub trait Coded: Rule<State: Send, Arc: Send> + Clone + Send {
     /// The code for `table`, whose states and arcs carry these payloads.
     fn bits(&self, table: &Table, states: &[Self::State], arcs: &[Self::Arc]) -> Bits;
 
@@ -130,8 +130,9 @@ impl Solution {
 
 /// An anytime search. It always holds a machine that fits the sample.
 pub(crate) struct Search<'a, R: Coded> {
-    /// One for each thread in use, all at the start.
-    mergers: Vec<Merger<R>>,
+    crew: Crew<R>,
+    /// The way back to the prefix tree, as long as the first merger still holds the greedy machine.
+    start: Option<Mark>,
     control: &'a Control,
     best: Solution,
     /// The work done, which no number of threads changes.
@@ -145,9 +146,8 @@ impl<'a, R: Coded> Search<'a, R> {
         let (start, mut moves) = (merger.mark(), Vec::new());
         merger.finish_greedily(&mut moves, budget, control);
         let best = merger.solution(moves);
-        merger.rewind(start);
         let work = merger.work();
-        Self { mergers: vec![merger], control, best, work, rebuilt: 0 }
+        Self { crew: Crew::new(merger), start: Some(start), control, best, work, rebuilt: 0 }
     }
 
     /// The code of the best machine so far.
@@ -169,18 +169,20 @@ impl<'a, R: Coded> Search<'a, R> {
         saved > 1e-6
     }
 
-    fn use_threads(&mut self, most: usize) -> usize {
-        let threads = rayon::current_num_threads().min(most).max(1);
-        while self.mergers.len() < threads {
-            self.mergers.push(self.mergers[0].clone());
+    /// Takes the mergers to the prefix tree. It is put off, because a large sample may get no further search.
+    fn rewind(&mut self) {
+        if let Some(start) = self.start.take() {
+            self.crew.first().rewind(start);
         }
-        threads
     }
 
     /// Runs a beam of `width` hypotheses, which narrows after `horizon` moves, and says whether it
     /// found a better machine. It gives up when the work of the whole search passes `budget`.
     pub fn beam(&mut self, width: usize, horizon: usize, budget: u64) -> bool {
-        let threads = self.use_threads(width / 8);
+        if self.control.should_stop() {
+            return false;
+        }
+        self.rewind();
         let width = Width {
             most: width,
             horizon,
@@ -188,13 +190,13 @@ impl<'a, R: Coded> Search<'a, R> {
             known: self.states(),
         };
         let allowed = budget.saturating_sub(self.work);
-        let (finished, work) = beam::run(&mut self.mergers[..threads], width, allowed, self.control);
+        let (finished, work) = beam::run(self.crew.members(width.most / 8), width, allowed, self.control);
         self.work += work;
         let mut improved = false;
         for mut moves in finished {
-            let merger = &mut self.mergers[0];
+            let merger = self.crew.first();
             let start = merger.mark();
-            moves.iter().for_each(|&(blue, action)| _ = merger.apply(blue, action));
+            merger.replay(&moves);
             merger.finish_greedily(&mut moves, allowed, self.control);
             let solution = merger.solution(moves);
             merger.rewind(start);
@@ -210,8 +212,7 @@ impl<'a, R: Coded> Search<'a, R> {
         while failures < patience && self.work < budget && !self.control.should_stop() {
             self.control.progress("rebuilding parts", self.rebuilt, None);
             failures += BATCH;
-            for (solution, work) in self.rebuild_batch(budget - self.work) {
-                self.work += work;
+            for solution in self.rebuild_batch(budget - self.work) {
                 if self.offer(solution) {
                     (failures, improved) = (0, true);
                 }
@@ -220,29 +221,27 @@ impl<'a, R: Coded> Search<'a, R> {
         improved
     }
 
-    fn rebuild_batch(&mut self, allowed: u64) -> Vec<(Solution, u64)> {
-        let threads = self.use_threads(BATCH as usize);
+    fn rebuild_batch(&mut self, allowed: u64) -> Vec<Solution> {
+        self.rewind();
         let streams: Vec<u64> = (self.rebuilt..self.rebuilt + BATCH).collect();
         self.rebuilt += BATCH;
         let (best, control) = (&self.best, self.control);
-        let attempt = |merger: &mut Merger<R>, stream: u64| {
-            let (start, work) = (merger.mark(), merger.work());
+        self.crew.each(&streams, &mut self.work, |merger, &stream| {
             let mut moves = merger.impose(&best.table, &best.keep_at_random(&mut control.rng(stream)));
             merger.finish_greedily(&mut moves, allowed, control);
-            let solution = merger.solution(moves);
-            merger.rewind(start);
-            (solution, merger.work() - work)
-        };
-        let shares = self.mergers.par_iter_mut().zip(streams.par_chunks(streams.len().div_ceil(threads)));
-        shares.flat_map_iter(|(merger, streams)| streams.iter().map(|&s| attempt(merger, s))).collect()
+            merger.solution(moves)
+        })
     }
 
-    /// Alternates beams of up to `widest` hypotheses with rebuilding, within `budget` work in all.
+    /// Alternates beams of up to `widest` hypotheses with rebuilding, within `budget` work in all. A beam
+    /// that is cut short is wasted, so none is begun unless its width in greedy searches is left.
     pub fn improve(&mut self, widest: usize, budget: u64) {
-        let mut width = 1;
-        while width < widest && self.work * 2 < budget {
+        let (greedy, mut width) = (self.work, 1);
+        while width < widest && self.work.saturating_add(BATCH * greedy) < budget {
             width = widest.min(width * 4);
-            self.beam(width, usize::MAX, budget);
+            if greedy.saturating_mul(width as u64) < budget - self.work {
+                self.beam(width, usize::MAX, budget);
+            }
             self.rebuild(width as u64 * 2, budget);
         }
     }
@@ -250,12 +249,16 @@ impl<'a, R: Coded> Search<'a, R> {
     /// The code on the way from the prefix tree to the best machine, whose own code comes last.
     /// A larger tree gives fewer points, because each takes a pass over it.
     pub fn course(&mut self) -> Vec<Bits> {
-        let (merger, moves) = (&mut self.mergers[0], &self.best.moves);
-        let points = (COURSE_WORK / merger.shape().red.len()).min(COURSE_POINTS);
+        let points = (COURSE_WORK / self.crew.first().shape().red.len()).min(COURSE_POINTS);
+        if points == 0 {
+            return vec![self.best.bits];
+        }
+        self.rewind();
+        let (merger, moves) = (self.crew.first(), &self.best.moves);
         let (start, mut course) = (merger.mark(), Vec::new());
-        for stretch in moves.chunks(moves.len().div_ceil(points.max(1)).max(1)).take(points) {
+        for stretch in moves.chunks(moves.len().div_ceil(points).max(1)) {
             course.push(merger.solution(Vec::new()).bits);
-            stretch.iter().for_each(|&(blue, action)| _ = merger.apply(blue, action));
+            merger.replay(stretch);
         }
         merger.rewind(start);
         course.push(self.best.bits);
@@ -263,9 +266,11 @@ impl<'a, R: Coded> Search<'a, R> {
     }
 
     /// The best machine, and the moves that made it.
-    pub fn finish(mut self) -> (Merger<R>, Vec<(Node, Move)>) {
-        let mut merger = self.mergers.swap_remove(0);
-        self.best.moves.iter().for_each(|&(blue, action)| _ = merger.apply(blue, action));
+    pub fn finish(self) -> (Merger<R>, Vec<(Node, Move)>) {
+        let mut merger = self.crew.into_first();
+        if self.start.is_none() {
+            merger.replay(&self.best.moves);
+        }
         (merger, self.best.moves)
     }
 }

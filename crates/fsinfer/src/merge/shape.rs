@@ -1,5 +1,7 @@
 //! Which arcs leave which nodes, and where they lead.
 
+use std::num::NonZeroU32;
+
 use rustc_hash::FxHashMap;
 
 use super::{Logged, Node, PrefixTree, ROOT};
@@ -9,21 +11,69 @@ use crate::Symbol;
 const NONE: Node = ROOT;
 /// The most arcs of one node that a look-up scans.
 const SCANNED: u32 = 6;
+/// The most symbols for which an index has a slot for each.
+const WIDEST_ROW: usize = 64;
 
 /// The arcs of each node, in memory proportional to the tree whatever the alphabet.
 #[derive(Clone, Debug)]
 enum Children {
     /// For one or two symbols: a slot for each.
     Slots(Vec<[Node; 2]>),
-    /// For more: a linked list, with a hash index for the nodes that have many arcs.
-    Lists { lists: Vec<List>, next: Vec<Node>, index: FxHashMap<(Node, Symbol), Node> },
+    /// For more: a linked list, with an index for the nodes that are looked up most.
+    Lists { lists: Vec<List>, next: Vec<Node>, index: Index },
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 struct List {
     head: Node,
     len: u32,
-    indexed: bool,
+    /// Its row in the index, once it has been red or had many arcs.
+    row: Option<NonZeroU32>,
+}
+
+/// The arc for a row and a symbol, or [`NONE`].
+#[derive(Clone, Debug)]
+enum Index {
+    Dense { width: usize, slots: Vec<Node> },
+    Hashed { rows: u32, arcs: FxHashMap<(NonZeroU32, Symbol), Node> },
+}
+
+impl Index {
+    fn new(width: usize) -> Self {
+        if width <= WIDEST_ROW {
+            Self::Dense { width, slots: vec![NONE; width] }
+        } else {
+            Self::Hashed { rows: 0, arcs: FxHashMap::default() }
+        }
+    }
+
+    fn add_row(&mut self) -> NonZeroU32 {
+        let before = match self {
+            Self::Dense { width, slots } => {
+                slots.resize(slots.len() + *width, NONE);
+                (slots.len() / *width - 2) as u32
+            }
+            Self::Hashed { rows, .. } => std::mem::replace(rows, *rows + 1),
+        };
+        NonZeroU32::MIN.saturating_add(before)
+    }
+
+    #[inline(always)]
+    fn get(&self, row: NonZeroU32, symbol: Symbol) -> Node {
+        match self {
+            Self::Dense { width, slots } => slots[row.get() as usize * width + symbol.index()],
+            Self::Hashed { arcs, .. } => arcs.get(&(row, symbol)).copied().unwrap_or(NONE),
+        }
+    }
+
+    #[inline]
+    fn set(&mut self, row: NonZeroU32, symbol: Symbol, arc: Node) {
+        match self {
+            Self::Dense { width, slots } => slots[row.get() as usize * *width + symbol.index()] = arc,
+            Self::Hashed { arcs, .. } if arc == NONE => _ = arcs.remove(&(row, symbol)),
+            Self::Hashed { arcs, .. } => _ = arcs.insert((row, symbol), arc),
+        }
+    }
 }
 
 /// The machine so far, with the trees that hang from it.
@@ -40,13 +90,14 @@ pub struct Shape {
 impl Shape {
     pub(super) fn new(tree: &PrefixTree) -> Self {
         let nodes = tree.node_count();
-        let children = if tree.symbols.iter().all(|symbol| symbol.0 < 2) {
+        let width = tree.symbols.iter().max().map_or(0, |symbol| symbol.index() + 1);
+        let children = if width <= 2 {
             Children::Slots(vec![[NONE; 2]; nodes])
         } else {
             Children::Lists {
                 lists: vec![List::default(); nodes],
                 next: vec![NONE; nodes],
-                index: <_>::default(),
+                index: Index::new(width),
             }
         };
         let targets = Logged::new((0..nodes as Node).collect());
@@ -82,16 +133,21 @@ impl Shape {
         self.targets[arc]
     }
 
-    /// The arc that reads `symbol` at `node`.
-    #[inline]
+    /// The arc that reads `symbol`, which is one of the tree's, at `node`.
+    #[inline(always)]
     pub fn find(&self, node: Node, symbol: Symbol) -> Option<Node> {
-        match &self.children {
-            Children::Slots(slots) => slots[node as usize].get(symbol.index()).copied().and_then(present),
-            Children::Lists { lists, index, .. } if lists[node as usize].indexed => {
-                index.get(&(node, symbol)).copied()
-            }
-            Children::Lists { .. } => self.arcs(node).find(|&arc| self.symbol(arc) == symbol),
-        }
+        present(match &self.children {
+            Children::Slots(slots) => slots[node as usize][symbol.index()],
+            Children::Lists { lists, next, index } => match lists[node as usize] {
+                List { row: Some(row), .. } => index.get(row, symbol),
+                List { head: mut arc, .. } => {
+                    while arc != NONE && self.symbol(arc) != symbol {
+                        arc = next[arc as usize];
+                    }
+                    arc
+                }
+            },
+        })
     }
 
     /// Whether an arc reads `symbol` at `node`, and if so where it leads. With two symbols, no branch.
@@ -145,6 +201,7 @@ impl Shape {
         }
     }
 
+    #[inline]
     fn pair_listed_arcs(&mut self, kept: Node, gone: Node, twins: &mut Vec<(Node, Node)>) {
         let mut cursor = self.first(gone);
         while let Some(arc) = cursor {
@@ -164,13 +221,30 @@ impl Shape {
                 let list = &mut lists[node as usize];
                 self.moved.push((node, arc, std::mem::replace(&mut next[arc as usize], list.head)));
                 (list.head, list.len) = (arc, list.len + 1);
-                if list.indexed {
-                    index.insert((node, symbol), arc);
+                if let Some(row) = list.row {
+                    index.set(row, symbol, arc);
                 } else if list.len > SCANNED {
-                    list.indexed = true;
-                    let arcs = std::iter::successors(Some(arc), |&arc| present(next[arc as usize]));
-                    index.extend(arcs.map(|arc| ((node, self.symbols[arc as usize]), arc)));
+                    self.add_to_index(node);
                 }
+            }
+        }
+    }
+
+    /// Makes `node` red. Most folds pass through red nodes, so it gets a row if rows are quick to read.
+    pub(super) fn redden(&mut self, node: Node) {
+        self.red[node as usize] = true;
+        if matches!(self.children, Children::Lists { index: Index::Dense { .. }, .. }) {
+            self.add_to_index(node);
+        }
+    }
+
+    fn add_to_index(&mut self, node: Node) {
+        if let Children::Lists { lists, next, index } = &mut self.children
+            && let List { head, row: row @ None, .. } = &mut lists[node as usize]
+        {
+            let row = *row.insert(index.add_row());
+            for arc in std::iter::successors(present(*head), |&arc| present(next[arc as usize])) {
+                index.set(row, self.symbols[arc as usize], arc);
             }
         }
     }
@@ -188,8 +262,8 @@ impl Shape {
                     let list = &mut lists[node as usize];
                     list.head = std::mem::replace(&mut next[arc as usize], followed_by);
                     list.len -= 1;
-                    if list.indexed {
-                        index.remove(&(node, self.symbols[arc as usize]));
+                    if let Some(row) = list.row {
+                        index.set(row, self.symbols[arc as usize], NONE);
                     }
                 }
             }

@@ -5,6 +5,7 @@ use crate::symbols::Strings;
 use crate::{Control, Rng, Symbol};
 
 /// Counts the nodes that a fold removes, and keeps apart those marked differently.
+#[derive(Clone)]
 struct Marks;
 
 impl Rule for Marks {
@@ -118,5 +119,26 @@ fn the_sieve_drops_no_merge_that_fits() {
                 fits.first().filter(|_| rng.random_bool(0.4)).map_or(Move::Promote, |&red| Move::Merge(red)),
             );
         }
+    }
+}
+
+#[test]
+fn a_proof_cut_into_branches_agrees_with_a_whole_one() {
+    let rng = &mut Rng::seed_from_u64(4);
+    for _ in 0..20 {
+        let (_, _, merger) = random_problem(2, rng);
+        let fewest = |turn| {
+            let mut prover = Prover::new(merger.clone());
+            prover.turn = turn;
+            let (states, moves) = (1..)
+                .find_map(|states| match prover.solve_within(states, u64::MAX, &Control::default()) {
+                    Verdict::Found(moves) => Some((states, moves)),
+                    _ => None,
+                })
+                .unwrap();
+            assert_eq!(prover.finish(&moves).table().0.state_count(), states);
+            states
+        };
+        assert_eq!(fewest(1), fewest(1 << 40));
     }
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::automaton::{Automaton, classes_of, verdict_name};
 use super::{Dfa, Mealy, Nfa, Pdfa, Table};
-use crate::graph::Flavour;
+use crate::graph::{Effect, Flavour, Graph};
 use crate::machine::Difference;
 use crate::symbols::{Alphabet, Spelling, Split};
 use crate::{Error, Machine, Model, Result, Signature, StateId, Symbol};
@@ -26,12 +26,14 @@ pub struct DifferenceGroup {
     pub answers: [Option<String>; 2],
     /// The number of pairs of states in which that symbol shows this difference.
     pub places: usize,
+    /// Whether the machines differ at an earlier step of the witness too, so that this may be a consequence.
+    pub follows_another: bool,
 }
 
 /// Every way in which two machines differ on the inputs that both know.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Comparison {
-    /// The differences, shortest witness first.
+    /// The differences that follow no other, and then the rest, each shortest witness first.
     pub groups: Vec<DifferenceGroup>,
     /// The input symbols that only the first machine has, and those that only the second has.
     pub unshared: [Vec<String>; 2],
@@ -69,12 +71,15 @@ pub fn compare_all(first: &Model, second: &Model) -> Result<Comparison> {
     })?;
     let group = |(place, places): (Place, usize)| DifferenceGroup {
         witness: product.spelling.decode(&place.witness(&parents)),
+        follows_another: product.differs_before_end(&place.witness(&parents)),
         last: place.last.map(|symbol| product.spelling.alphabet.name(symbol).to_owned()),
         answers: place.answers.map(|answer| answer.map(str::to_owned)),
         places,
     };
     let unshared = [0, 1].map(|side| names(side, false).map(str::to_owned).collect());
-    Ok(Comparison { groups: firsts.into_iter().map(group).collect(), unshared })
+    let mut groups: Vec<DifferenceGroup> = firsts.into_iter().map(group).collect();
+    groups.sort_by_key(|group| group.follows_another);
+    Ok(Comparison { groups, unshared })
 }
 
 /// [`Machine::difference`] for every kind of this family.
@@ -130,6 +135,18 @@ fn sides(machine: &dyn Machine, signature: &Signature, other: &Model) -> Result<
     if alike { Ok([first, second]) } else { Err(refusal()) }
 }
 
+/// A transducer as a Mealy machine, if it writes one symbol on each arc and can stop anywhere.
+fn stepwise(machine: &dyn Machine, signature: &Signature) -> Option<Mealy> {
+    let graph = machine.graph(signature).ok()?;
+    let is_silent = |effect: &Effect| effect.output.is_empty();
+    let fits = graph.caveat.is_none()
+        && graph.inputs == signature.input.alphabet
+        && graph.outputs == signature.output.as_ref()?.alphabet
+        && graph.starts.iter().all(|start| is_silent(&start.1))
+        && graph.nodes.iter().all(|node| matches!(&node.stops[..], [stop] if is_silent(stop)));
+    Mealy::from_graph(&Graph { flavour: Flavour::Mealy, ..fits.then_some(graph)? }).ok()
+}
+
 impl Side {
     /// `None` if `machine` is neither an acceptor nor stepwise.
     fn of(machine: &dyn Machine, signature: &Signature) -> Result<Option<Self>> {
@@ -140,8 +157,11 @@ impl Side {
             Minimal::Acceptor(pdfa.accepted()?.minimize())
         } else if let Some(mealy) = any.downcast_ref::<Mealy>() {
             Minimal::Stepwise(mealy.minimize())
-        } else if signature.output.is_some() || machine.abilities().probabilities {
+        } else if machine.abilities().probabilities {
             return Ok(None);
+        } else if signature.output.is_some() {
+            let Some(mealy) = stepwise(machine, &signature) else { return Ok(None) };
+            Minimal::Stepwise(mealy.minimize())
         } else {
             let graph = machine.graph(&signature)?;
             if graph.flavour != Flavour::Acceptor {
@@ -173,6 +193,11 @@ impl Side {
     }
 }
 
+/// Each machine's state, or `None` once it has no path.
+type States = [Option<StateId>; 2];
+/// What each machine says, if anything.
+type Answers<'a> = [Option<&'a str>; 2];
+
 /// A step of the product at which the two answers differ.
 #[derive(Clone, Copy)]
 struct Place<'a> {
@@ -180,7 +205,7 @@ struct Place<'a> {
     source: StateId,
     /// `None` for the empty string.
     last: Option<Symbol>,
-    answers: [Option<&'a str>; 2],
+    answers: Answers<'a>,
 }
 
 /// For each pair of states but the first, the step by which a shortest input enters it.
@@ -225,9 +250,31 @@ impl<'a> Product<'a> {
         Self { sides, own, common, spelling: Spelling { alphabet, split, ..inputs[0].clone() } }
     }
 
+    /// The answers for the empty string.
+    fn first_answers(&self) -> Answers<'a> {
+        self.sides.each_ref().map(|side| side.answer(None, Some(Table::START)))
+    }
+
+    /// The states that `symbol` leads to, and the answers on the way.
+    fn step(&self, states: &States, symbol: Symbol) -> (States, Answers<'a>) {
+        let arcs = [0, 1].map(|i| self.sides[i].table().find(states[i]?, self.own[i][symbol.index()]?));
+        let next = [0, 1].map(|i| arcs[i].map(|arc| self.sides[i].table().target(arc)));
+        (next, [0, 1].map(|i| self.sides[i].answer(arcs[i], next[i])))
+    }
+
+    /// Whether the answers differ for a proper prefix of `input`.
+    fn differs_before_end(&self, input: &[Symbol]) -> bool {
+        let (mut states, mut answers) = ([Some(Table::START); 2], self.first_answers());
+        input.iter().any(|&symbol| {
+            let differ = answers[0] != answers[1];
+            (states, answers) = self.step(&states, symbol);
+            differ
+        })
+    }
+
     /// Visits the differences in order of length.
     fn walk(&self, mut visit: impl FnMut(Place<'a>) -> Walk) -> Result<Parents> {
-        let answers = self.sides.each_ref().map(|side| side.answer(None, Some(Table::START)));
+        let answers = self.first_answers();
         let mut differ =
             |place: Place<'a>| if place.answers[0] == place.answers[1] { Walk::On } else { visit(place) };
         let mut going = differ(Place { source: Table::START, last: None, answers });
@@ -238,10 +285,7 @@ impl<'a> Product<'a> {
                 if going == Walk::Stop {
                     break;
                 }
-                let arcs =
-                    [0, 1].map(|i| self.sides[i].table().find(states[i]?, self.own[i][symbol.index()]?));
-                let next = [0, 1].map(|i| arcs[i].map(|arc| self.sides[i].table().target(arc)));
-                let answers = [0, 1].map(|i| self.sides[i].answer(arcs[i], next[i]));
+                let (next, answers) = self.step(states, symbol);
                 going = differ(Place { source, last: Some(symbol), answers });
                 // Past a step that has no answer, nothing more can be said.
                 if answers.iter().all(Option::is_some) {
@@ -260,7 +304,7 @@ impl<'a> Product<'a> {
     }
 
     /// Lists the symbols that either machine reads in its state.
-    fn symbols_at(&self, states: &[Option<StateId>; 2], symbols: &mut Vec<Symbol>) {
+    fn symbols_at(&self, states: &States, symbols: &mut Vec<Symbol>) {
         symbols.clear();
         for (side, state) in states.iter().enumerate() {
             let arcs = state.iter().flat_map(|&state| self.sides[side].table().arcs(state));

@@ -1,7 +1,9 @@
 //! Machines that classify strings, and those that answer a step at a time.
 
+mod alarm;
 mod automaton;
 mod compare;
+mod counts;
 mod dfa;
 mod mealy;
 mod minimize;
@@ -13,12 +15,14 @@ mod table;
 mod tests;
 mod text;
 
+#[doc(hidden)]
+pub use alarm::{Alarm, Ends};
 pub use compare::{Comparison, DifferenceGroup, compare, compare_all};
 pub use dfa::Dfa;
 pub use mealy::Mealy;
 pub use monitor::{CaseReport, CaseStatus, Monitor, MonitorLimits};
 pub use nfa::Nfa;
-pub use pdfa::{Alarm, Ends, Pdfa};
+pub use pdfa::Pdfa;
 pub use table::Table;
 
 use super::MachineKind;

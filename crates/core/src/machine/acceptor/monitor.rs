@@ -6,9 +6,10 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::counts::Event;
 use super::{Dfa, Pdfa, Table, text};
 use crate::symbols::Alphabet;
-use crate::{Model, Result, StateId, Symbol};
+use crate::{Model, Result, StateId};
 
 /// What became of a case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -67,8 +68,8 @@ enum Rules<'a> {
 }
 
 impl Rules<'_> {
-    /// The state after `event`, where `None` is the end, unless that is anomalous.
-    fn allows(self, state: StateId, event: Option<Symbol>) -> Option<StateId> {
+    /// The state after `event`, unless that is anomalous.
+    fn allows(self, state: StateId, event: Event) -> Option<StateId> {
         match (self, event) {
             (Self::Exact(dfa), Some(symbol)) => dfa.live_next(state, symbol),
             (Self::Exact(dfa), None) => dfa.verdict(state).map(|_| state),
@@ -76,7 +77,7 @@ impl Rules<'_> {
         }
     }
 
-    fn expected(self, state: StateId) -> Vec<Option<Symbol>> {
+    fn expected(self, state: StateId) -> Vec<Event> {
         match self {
             Self::Exact(dfa) => dfa.expected(state),
             Self::Probable(pdfa) => pdfa.expected(state),

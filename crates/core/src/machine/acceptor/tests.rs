@@ -105,8 +105,41 @@ fn comparing_all_keeps_to_shared_inputs_and_names_the_rest() {
     let answers = [Some("x".into()), Some("y".into())];
     assert_eq!(
         all.groups,
-        [DifferenceGroup { witness: "b".into(), last: Some("b".into()), answers, places: 1 }]
+        [DifferenceGroup {
+            witness: "b".into(),
+            last: Some("b".into()),
+            answers,
+            places: 1,
+            follows_another: false
+        }]
     );
+}
+
+#[test]
+fn consequences_of_a_difference_come_last() {
+    // `b` leads from state 0 to 1 to 2, and `a` to state 3.
+    let arcs = [(0, 0, 3), (0, 1, 1), (1, 1, 2), (2, 1, 2), (3, 0, 3)];
+    let table = Table::new(4, arcs.map(|(s, a, t)| (StateId(s), Symbol(a), StateId(t))).to_vec());
+    let [first, second] = [[0, 0, 0, 0, 1], [1, 0, 0, 1, 0]].map(|outputs| {
+        Model::new(Mealy::new(table.clone(), outputs.map(Symbol).to_vec()), stepwise(&["a", "b"]))
+    });
+    let groups = compare_all(&first, &second).unwrap().groups;
+    let found: Vec<_> = groups.iter().map(|group| (&group.witness[..], group.follows_another)).collect();
+    assert_eq!(found, [("a", false), ("bbb", false), ("aa", true)]);
+}
+
+#[test]
+fn an_unseen_event_is_milder_if_a_peer_saw_it() {
+    // Two paths, a c d and b c e, whose states after c are peers, and f alone.
+    let arcs = [(0, 0, 1), (0, 1, 2), (0, 5, 5), (1, 2, 3), (2, 2, 4), (3, 3, 5), (4, 4, 5)];
+    let table = Table::new(6, arcs.map(|(s, a, t)| (StateId(s), Symbol(a), StateId(t))).to_vec());
+    let pdfa = Pdfa::new(table, vec![50.0; 7], vec![0.0, 0.0, 0.0, 0.0, 0.0, 150.0], 6);
+    let traces = [&[0, 2, 3][..], &[0, 2, 4], &[0, 2, 5], &[0, 2]]
+        .map(|ids| Vec::from_iter(ids.iter().copied().map(Symbol)));
+    let lifts = pdfa.least_lifts(traces.iter().map(Vec::as_slice), Ends::Any);
+    assert!(lifts.is_sorted_by(|a, b| a > b), "{lifts:?}");
+    let tolerant = pdfa.with_alarm(Alarm { level: lifts[1], ends: Ends::Any }).accepted().unwrap();
+    assert_eq!(traces.map(|trace| tolerant.classify(&trace).is_some()), [true, true, false, false]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::Table;
+use super::counts::Event;
 use crate::machine::{Description, Size};
 use crate::symbols::Alphabet;
 use crate::{StateId, Symbol};
@@ -17,12 +18,12 @@ pub(super) fn size(table: &Table) -> Size {
 }
 
 /// The name of an event in a message: a symbol, or the end of the trace.
-pub(super) fn event(alphabet: &Alphabet, event: Option<Symbol>) -> String {
+fn event(alphabet: &Alphabet, event: Event) -> String {
     event.map_or("the end".to_owned(), |symbol| format!("{:?}", alphabet.name(symbol)))
 }
 
 /// `events` as a phrase: `"a", "b" or the end`.
-pub(super) fn any_of(alphabet: &Alphabet, events: &[Option<Symbol>]) -> String {
+fn any_of(alphabet: &Alphabet, events: &[Event]) -> String {
     let mut names: Vec<String> = events.iter().take(EXPECTED).map(|&e| event(alphabet, e)).collect();
     if events.len() > EXPECTED {
         names.push(format!("{} more", events.len() - EXPECTED));
@@ -35,12 +36,7 @@ pub(super) fn any_of(alphabet: &Alphabet, events: &[Option<Symbol>]) -> String {
 }
 
 /// Says that `found` came after `done` events, in place of one of `expected`.
-pub(super) fn departure(
-    alphabet: &Alphabet,
-    done: usize,
-    found: Option<&str>,
-    expected: &[Option<Symbol>],
-) -> String {
+pub(super) fn departure(alphabet: &Alphabet, done: usize, found: Option<&str>, expected: &[Event]) -> String {
     let expected = any_of(alphabet, expected);
     match found {
         Some(name) => format!("event {} is {name:?}; expected {expected}", done + 1),

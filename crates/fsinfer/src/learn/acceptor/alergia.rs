@@ -53,11 +53,11 @@ impl Hoeffding {
             unmatched -= count;
             differ(count, fold.arcs[arc])
         });
-        // Only if the symbols that one side lacks differ together can one of them differ alone.
+        // A symbol that `gone` lacks is no commoner than the peak, or than all such symbols together.
         let lacking = |&arc: &Node| fold.shape.find(gone, fold.shape.symbol(arc)).is_none();
         some_symbol
             || differ(ours.stops, theirs.stops)
-            || differ(unmatched, 0)
+            || differ(unmatched.min(ours.peak), 0)
                 && fold.shape.arcs(kept).any(|arc| differ(fold.arcs[arc], 0) && lacking(&arc))
     }
 }
@@ -68,10 +68,13 @@ impl Rule for Hoeffding {
 
     #[inline]
     fn join_states(&self, fold: Fold<Self>, kept: Node, gone: Node) -> Option<f64> {
-        if self.tells_apart(&fold, kept, gone) {
-            return None;
-        }
-        self.counts.join_states(Fold { shape: fold.shape, states: fold.states, arcs: fold.arcs }, kept, gone)
+        (!self.tells_apart(&fold, kept, gone)).then_some(0.0)
+    }
+
+    #[inline]
+    fn join_twins(&self, fold: Fold<Self>, kept: Node, gone: Node, twins: &[(Node, Node)]) -> f64 {
+        let Fold { shape, states, arcs } = fold;
+        self.counts.join_twins(Fold { shape, states, arcs }, kept, gone, twins)
     }
 }
 
@@ -83,7 +86,8 @@ impl Learner for Alergia {
         match self.false_alarms {
             None => self.merge(sample, control),
             Some(target) => {
-                alarm::calibrated(sample, target, control, |part, control| self.merge(part, control))
+                let learn = |part: &Sample, control: &Control| self.merge(part, control);
+                alarm::calibrated(sample, target, control, learn, learn)
             }
         }
     }
@@ -92,10 +96,9 @@ impl Learner for Alergia {
 impl Alergia {
     fn merge(&self, sample: &Sample, control: &Control) -> Result<Model> {
         let tree = CountedTree::new(sample)?;
-        let costs = tree.count_code(1);
-        let counts = Shorten { costs: costs.clone(), symbols: sample.inputs.alphabet().len() };
-        let mut merger =
-            tree.merger(&costs, Hoeffding { spread: (0.5 * (2.0 / self.alpha).ln()).sqrt(), counts });
+        let counts = Shorten::new(tree.count_code(1), sample.inputs.alphabet().len());
+        let spread = (0.5 * (2.0 / self.alpha).ln()).sqrt();
+        let mut merger = tree.merger(counts, |counts| Hoeffding { spread, counts });
         let moves = merger.merge_greedily(merger.rule().counts.least_gain(), control);
         let mut model = Model::new(trace_machine(sample, merger.table().0), sample.signature());
         labelled::record_moves(&mut model, &merger, &moves);

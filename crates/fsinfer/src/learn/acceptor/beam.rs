@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::labelled::{self, Agree, EVIDENCE, Label, LabelledTree};
 use super::noisy;
+use super::suspects::list_suspects;
 use crate::merge::{Bits, Coded, Merger, Search};
 use crate::sample::{Class, DataKind};
 use crate::{Control, Learner, Model, Result, Sample};
@@ -140,7 +141,7 @@ impl Beam {
         labelled::record_bits(&mut model, &history);
         model.fact("label_bits", chance.bits);
         model.note(format!(
-            "The labels take {:.0} bits by way of the best machine found, and {:.0} alone{}.",
+            "the labels take {:.0} bits by way of the best machine found, and {:.0} alone{}",
             bits.total(),
             chance.bits,
             if explains { "" } else { ", so it may not generalise; more strings would help" }
@@ -182,7 +183,7 @@ impl Learner for Beam {
 
     fn fit(&self, sample: &Sample, control: &Control) -> Result<Model> {
         let mut model = self.find(sample, Effort::Full, control)?.model;
-        noisy::list_suspects(&mut model, sample);
+        list_suspects(&mut model, sample);
         Ok(model)
     }
 }

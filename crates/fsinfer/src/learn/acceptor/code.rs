@@ -1,13 +1,15 @@
 //! The bits that a state takes to tell which events happened in it.
 
+use std::cell::Cell;
 use std::f64::consts::{LN_2, TAU};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The visits and the kinds of event up to which a state's cost is tabulated.
-const TABLE_VISITS: u32 = 256;
-const TABLE_KINDS: u32 = 16;
+/// The log of the number of straight [pieces](Piece) for each doubling of a state's visits.
+const PIECE_BITS: u32 = 6;
+/// The pieces that are remembered.
+const CACHED: usize = 1 << 13;
 /// The most factorials that are tabulated.
 const FACTORIALS: usize = 1 << 20;
 
@@ -32,19 +34,16 @@ pub(super) enum Costs {
 }
 
 impl Costs {
-    #[inline]
+    #[inline(always)]
     pub fn state(&self, visits: u32, kinds: u32) -> f64 {
         match self {
             _ if visits == 0 => 0.0,
             Self::Uniform(arrow) => f64::from(visits) * f64::from(kinds).log2() + f64::from(kinds) * arrow,
-            Self::Counts(code) if visits < TABLE_VISITS && kinds <= TABLE_KINDS => {
-                code.table[(visits * TABLE_KINDS + kinds - 1) as usize]
-            }
             Self::Counts(code) => code.state(visits, kinds),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn event(&self, count: u32) -> f64 {
         match self {
             Self::Uniform(_) => 0.0,
@@ -69,7 +68,18 @@ pub(super) struct Sparse {
     /// The Dirichlet parameter: the higher, the more alike a state's frequencies are expected to be.
     evenness: u64,
     log_factorials: Vec<f64>,
-    table: Vec<f64>,
+    /// The latest piece for each hash of visits and kinds.
+    pieces: Vec<Cell<Piece>>,
+}
+
+/// The sum over k is slow, but it is one log Γ and a remainder that changes slowly with the visits. So the
+/// remainder is drawn straight between points under 2% apart, which leaves it exact up to 128 visits.
+#[derive(Clone, Copy, Debug, Default)]
+struct Piece {
+    /// The visits at its start, and the kinds of event.
+    key: (u32, u32),
+    remainder: f64,
+    slope: f64,
 }
 
 impl Sparse {
@@ -77,26 +87,18 @@ impl Sparse {
     pub fn new(possible: usize, evenness: u64, events: usize) -> Self {
         let log_factorials = (1..=FACTORIALS.min(events + 1024))
             .scan(0.0, |sum, n| Some(std::mem::replace(sum, *sum + (n as f64).log2())));
-        let mut code = Self {
+        Self {
             possible: possible as u64,
             evenness,
             log_factorials: log_factorials.collect(),
-            table: Vec::new(),
-        };
-        let cells = (0..TABLE_VISITS).flat_map(|visits| (1..=TABLE_KINDS).map(move |kinds| (visits, kinds)));
-        let occurs = |visits, kinds| kinds <= visits && kinds as usize <= possible;
-        code.table =
-            cells.map(|(n, kinds)| if occurs(n, kinds) { code.state(n, kinds) } else { 0.0 }).collect();
-        code
+            pieces: vec![Cell::default(); CACHED],
+        }
     }
 
     /// log₂ Γ(n), by Stirling's series past the table.
-    #[inline]
+    #[inline(always)]
     fn log_gamma(&self, n: u64) -> f64 {
-        self.log_factorials.get(n as usize - 1).copied().unwrap_or_else(|| {
-            let x = n as f64;
-            ((x - 0.5) * x.ln() - x + 0.5 * TAU.ln() + 1.0 / (12.0 * x)) / LN_2
-        })
+        self.log_factorials.get(n as usize - 1).copied().unwrap_or_else(|| stirling(n as f64))
     }
 
     fn log_choose(&self, n: u64, k: u64) -> f64 {
@@ -108,8 +110,37 @@ impl Sparse {
         self.log_choose(self.possible, kinds.into())
     }
 
+    #[inline(always)]
     fn state(&self, visits: u32, kinds: u32) -> f64 {
-        let (visits, seen) = (u64::from(visits), u64::from(kinds));
+        let shift = visits.ilog2().saturating_sub(PIECE_BITS);
+        let start = visits >> shift << shift;
+        let hash = ((shift << PIECE_BITS) + (visits >> shift)) as usize + kinds as usize * 1021;
+        let cached = &self.pieces[hash % CACHED];
+        if cached.get().key != (start, kinds) {
+            cached.set(self.piece(start, 1 << shift, kinds));
+        }
+        let Piece { remainder, slope, .. } = cached.get();
+        self.leading(visits.into(), kinds) + remainder + slope * f64::from(visits - start)
+    }
+
+    /// The part of a state's cost that grows fastest.
+    #[inline(always)]
+    fn leading(&self, visits: u64, kinds: u32) -> f64 {
+        self.log_gamma(u64::from(kinds) * self.evenness + visits)
+    }
+
+    #[cold]
+    fn piece(&self, start: u32, length: u64, kinds: u32) -> Piece {
+        let at = |visits| self.summed(visits, kinds) - self.leading(visits, kinds);
+        let remainder = at(start.into());
+        let slope =
+            if length > 1 { (at(u64::from(start) + length) - remainder) / length as f64 } else { 0.0 };
+        Piece { key: (start, kinds), remainder, slope }
+    }
+
+    /// A state's cost, by the sum over how many events it allows.
+    fn summed(&self, visits: u64, kinds: u32) -> f64 {
+        let seen = u64::from(kinds);
         let (mut allowed, mut peak, mut sum) = (seen, f64::NEG_INFINITY, 0.0);
         while allowed <= self.possible {
             // Far from the number seen, one k stands for a run of them. The last takes all the rest.
@@ -134,6 +165,11 @@ impl Sparse {
     }
 }
 
+#[inline(never)]
+fn stirling(x: f64) -> f64 {
+    ((x - 0.5) * x.ln() - x + 0.5 * TAU.ln() + 1.0 / (12.0 * x)) / LN_2
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -149,6 +185,14 @@ mod tests {
                 (-costs.state(5, kinds) - counts.iter().map(|&count| costs.event(count)).sum::<f64>()).exp2()
             };
             assert!(((0..1 << 10).map(probability).sum::<f64>() - 1.0).abs() < 1e-3);
+        }
+    }
+
+    #[test]
+    fn the_pieces_follow_the_sum() {
+        let code = Sparse::new(50, 1, 10_000);
+        for (visits, kinds) in (50..200_000).step_by(37).zip((1..=50).cycle()) {
+            assert!((code.state(visits, kinds) - code.summed(visits.into(), kinds)).abs() < 0.01);
         }
     }
 

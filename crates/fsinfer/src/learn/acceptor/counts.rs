@@ -8,12 +8,17 @@ use crate::{Result, Sample};
 
 /// The most events that the counts of a tree add up to.
 const MOST_EVENTS: f64 = 2e9;
+/// The bits that the rest of a fold may be hoped to win back.
+const RECOVERABLE: f64 = 36.0;
 
 /// What happened in a state. Rejected strings count for nothing, but leave their label.
 #[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed(4))]
 pub(super) struct Tally {
     pub visits: u32,
     pub stops: u32,
+    /// The count of its commonest symbol.
+    pub peak: u32,
     /// The number of different events: symbols, and stopping.
     kinds: u32,
     pub label: Label,
@@ -24,13 +29,19 @@ pub(super) struct Tally {
 /// label. An arc carries its count.
 #[derive(Clone, Debug)]
 pub(super) struct Shorten {
-    pub costs: Costs,
-    pub symbols: usize,
+    costs: Costs,
+    symbols: usize,
+    least_gain: f64,
 }
 
 impl Shorten {
+    pub fn new(costs: Costs, symbols: usize) -> Self {
+        // A state with very many symbols loses bits on right merges too, until it has seen each often.
+        Self { costs, symbols, least_gain: -4.0 - (symbols / 100) as f64 }
+    }
+
     /// The bits saved by counting two events as one.
-    #[inline]
+    #[inline(always)]
     fn pooled(&self, ours: u32, theirs: u32) -> f64 {
         self.costs.event(ours) + self.costs.event(theirs) - self.costs.event(ours + theirs)
     }
@@ -40,48 +51,53 @@ impl Rule for Shorten {
     type State = Tally;
     type Arc = u32;
 
-    const HOPELESS: f64 = -40.0;
-
     #[inline]
+    fn hopeless(&self) -> f64 {
+        self.least_gain - RECOVERABLE
+    }
+
+    #[inline(always)]
     fn join_states(&self, fold: Fold<Self>, kept: Node, gone: Node) -> Option<f64> {
-        let (ours, theirs) = (fold.states[kept], fold.states[gone]);
-        let (label, mut gain) = match (ours.label, theirs.label) {
-            (label, Label::NONE) | (Label::NONE, label) => (label, 0.0),
-            (a, b) if a != b => return None,
-            (label, _) => (label, if ours.stops == 0 { EVIDENCE } else { 0.0 }),
-        };
-        if theirs.visits == 0 {
-            if label != ours.label {
-                fold.states.set(kept, Tally { label, ..ours });
-            }
-            return Some(gain);
+        let (ours, label) = (fold.states[kept], fold.states[gone].label);
+        if label == Label::NONE {
+            return Some(0.0);
         }
-        let mut kinds = ours.kinds + theirs.kinds;
-        let mut pool = |ours: u32, theirs: u32| {
+        if ours.label == Label::NONE {
+            fold.states.set(kept, Tally { label, ..ours });
+            return Some(0.0);
+        }
+        (ours.label == label).then_some(if ours.stops == 0 { EVIDENCE } else { 0.0 })
+    }
+
+    #[inline(always)]
+    fn join_twins(&self, fold: Fold<Self>, kept: Node, gone: Node, twins: &[(Node, Node)]) -> f64 {
+        let (ours, theirs) = (fold.states[kept], fold.states[gone]);
+        if theirs.visits == 0 {
+            return 0.0;
+        }
+        let (mut kinds, mut gain) = (ours.kinds + theirs.kinds, ours.cost + theirs.cost);
+        if ours.stops > 0 && theirs.stops > 0 {
+            (kinds, gain) = (kinds - 1, gain + self.pooled(ours.stops, theirs.stops));
+        }
+        let mut peak = ours.peak.max(theirs.peak);
+        for &(kept_arc, gone_arc) in twins {
+            let (ours, theirs) = (fold.arcs[kept_arc], fold.arcs[gone_arc]);
             if ours > 0 && theirs > 0 {
-                kinds -= 1;
-                gain += self.pooled(ours, theirs);
+                (kinds, gain) = (kinds - 1, gain + self.pooled(ours, theirs));
             }
-        };
-        pool(ours.stops, theirs.stops);
-        for arc in fold.shape.arcs(gone) {
-            let count = fold.arcs[arc];
-            if let Some(twin) = (count > 0).then(|| fold.shape.find(kept, fold.shape.symbol(arc))).flatten() {
-                pool(fold.arcs[twin], count);
-                fold.arcs.set(twin, fold.arcs[twin] + count);
-            }
+            fold.arcs.set(kept_arc, ours + theirs);
+            peak = peak.max(ours + theirs);
         }
         let (visits, stops) = (ours.visits + theirs.visits, ours.stops + theirs.stops);
         let cost = self.costs.state(visits, kinds);
-        fold.states.set(kept, Tally { visits, stops, kinds, label, cost });
-        Some(gain + ours.cost + theirs.cost - cost)
+        fold.states.set(kept, Tally { visits, stops, peak, kinds, label: ours.label, cost });
+        gain - cost
     }
 }
 
 impl Coded for Shorten {
-    /// A state with very many symbols loses bits on right merges too, until it has seen each often.
     fn least_gain(&self) -> f64 {
-        -4.0 - (self.symbols / 100) as f64
+        self.least_gain
     }
 
     fn bits(&self, table: &Table, states: &[Tally], arcs: &[u32]) -> Bits {
@@ -150,22 +166,30 @@ impl CountedTree {
         Costs::Counts(Sparse::new(self.possible, evenness, self.stops.len() + strings))
     }
 
-    /// A merger under `rule`, which prices states by `costs`.
-    pub fn merger<R: Rule<State = Tally, Arc = u32>>(&self, costs: &Costs, rule: R) -> Merger<R> {
+    /// A merger under the rule that `wrap` makes of `counts`.
+    pub fn merger<R>(self, counts: Shorten, wrap: impl FnOnce(Shorten) -> R) -> Merger<R>
+    where
+        R: Rule<State = Tally, Arc = u32>,
+    {
         let LabelledTree { tree, labels } = &self.labelled;
         let visits = tree.subtree_sums(self.stops.clone());
         let mut kinds: Vec<u32> = self.stops.iter().map(|&stops| u32::from(stops > 0)).collect();
-        for node in 1..visits.len() {
-            kinds[tree.parents[node] as usize] += u32::from(visits[node] > 0);
+        let mut peaks = vec![0; visits.len()];
+        for (&parent, &visits) in tree.parents.iter().zip(&visits).skip(1) {
+            kinds[parent as usize] += u32::from(visits > 0);
+            peaks[parent as usize] = visits.max(peaks[parent as usize]);
         }
         let tally = |node: usize| Tally {
             visits: visits[node],
             stops: self.stops[node],
+            peak: peaks[node],
             kinds: kinds[node],
             label: labels[node],
-            cost: costs.state(visits[node], kinds[node]),
+            cost: counts.costs.state(visits[node], kinds[node]),
         };
-        Merger::new(tree, rule, (0..visits.len()).map(tally).collect(), visits.clone(), visits)
+        let states = (0..visits.len()).map(tally).collect();
+        drop((kinds, peaks));
+        Merger::new(tree, wrap(counts), states, visits.clone(), visits)
     }
 }
 

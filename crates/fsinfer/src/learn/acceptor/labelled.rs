@@ -184,7 +184,7 @@ pub(super) fn model<R: Rule>(
 /// Lists the first moves for the report, and says so if they left the machine unfinished.
 pub(super) fn record_moves<R: Rule>(model: &mut Model, merger: &Merger<R>, moves: &[(Node, Move)]) {
     if merger.blues().next().is_some() {
-        model.note("Merging was cut short, so part of the machine is still a prefix tree.");
+        model.note("merging was cut short, so part of the machine is still a prefix tree");
         return;
     }
     let (table, _, arcs) = merger.table();

@@ -14,8 +14,12 @@ use crate::{Control, Error, Learner, Model, Result, Sample};
 const TYPICAL_STATES: usize = 7;
 /// The Dirichlet parameter for labelled samples, whose damped counts are more even than real ones.
 const DAMPED_EVENNESS: u64 = 4;
-/// The work that the search may do for each hypothesis of its width.
-const WORK_PER_WIDTH: u64 = 400_000;
+/// The work that the search may do for each hypothesis of its width. Labels make a wrong early merge
+/// block many right ones, so searching pays far more with them.
+const LABELLED_WORK: u64 = 400_000;
+const UNLABELLED_WORK: u64 = 80_000;
+/// How many times narrower the searches are that only calibrate an alarm.
+const CALIBRATION_NARROWING: usize = 16;
 
 /// Finds the machine that, with the accepted strings encoded by it, takes the fewest bits. Rejected
 /// strings are not needed, and are constraints if there are any.
@@ -50,7 +54,10 @@ impl Learner for Mdl {
                 Err(Error::Usage("--false-alarms is for traces without labels; leave it out".into()))
             }
             Some(target) => {
-                alarm::calibrated(sample, target, control, |part, control| self.search(part, control))
+                let brief = Self { width: self.width.div_ceil(CALIBRATION_NARROWING), ..self.clone() };
+                let [learn, rehearse] =
+                    [self, &brief].map(|mdl| |part: &Sample, control: &Control| mdl.search(part, control));
+                alarm::calibrated(sample, target, control, learn, rehearse)
             }
         }
     }
@@ -64,9 +71,10 @@ impl Mdl {
             Code::Counts => tree.count_code(if sample.labels.is_some() { DAMPED_EVENNESS } else { 1 }),
             Code::Uniform => Costs::Uniform(arrow_bits(symbols, TYPICAL_STATES)),
         };
-        let rule = Shorten { costs: costs.clone(), symbols };
-        let mut search = Search::new(tree.merger(&costs, rule), u64::MAX, control);
-        search.improve(self.width, self.width as u64 * WORK_PER_WIDTH);
+        let merger = tree.merger(Shorten::new(costs, symbols), |rule| rule);
+        let mut search = Search::new(merger, u64::MAX, control);
+        let work = if sample.labels.is_some() { LABELLED_WORK } else { UNLABELLED_WORK };
+        search.improve(self.width, self.width as u64 * work);
 
         let (bits, history) = (search.bits(), search.course());
         let (merger, moves) = search.finish();
@@ -79,7 +87,7 @@ impl Mdl {
         };
         labelled::record_bits(&mut model, &history);
         model.note(format!(
-            "The shortest code found takes {:.1} bits: {:.1} for the machine and {:.1} for the data.",
+            "the shortest code found takes {:.1} bits: {:.1} for the machine and {:.1} for the data",
             bits.total(),
             bits.machine,
             bits.data

@@ -21,7 +21,9 @@ mod greedy;
 mod labelled;
 mod mdl;
 mod noisy;
+mod rounds;
 mod steps;
+mod suspects;
 #[cfg(test)]
 mod tests;
 mod trees;
@@ -33,8 +35,9 @@ pub use code::Code;
 pub use exact::Exact;
 pub use greedy::{Edsm, Rpni};
 pub use mdl::Mdl;
-pub(crate) use noisy::{contradicted, list_suspects, majority_rows};
+pub(crate) use rounds::in_rounds;
 pub use steps::{Mealy, Moore};
+pub(crate) use suspects::{list_suspects, majority_rows, predicted};
 pub use trees::{Mca, Pta};
 
 use crate::catalog::Method;

@@ -1,20 +1,16 @@
 //! Merging when some labels are wrong: a state's strings vote on its class.
 
-use serde_json::json;
-
 use super::Beam;
 use super::beam::{Chance, Effort, Found};
-use super::labelled::{Label, LabelledTree, class_of, has_named_classes};
+use super::labelled::{Label, LabelledTree};
+use super::suspects::majority_rows;
 use crate::machine::acceptor::Table;
-use crate::machine::{Answer, Query};
-use crate::merge::{Bits, Coded, Fold, Merger, Node, PrefixTree, Rule, structure_bits};
+use crate::merge::{Bits, Coded, Fold, Merger, Node, Rule, structure_bits};
 use crate::sample::Class;
-use crate::{Control, Error, Model, Result, Sample};
+use crate::{Control, Error, Result, Sample};
 
 /// The most classes among which wrong labels are found.
 const MOST_CLASSES: usize = 8;
-/// The most rows that the summary names.
-const NAMED: usize = 10;
 
 /// Each of `K` classes is a state's own with equal chance, and each label is wrong with a fixed one.
 #[derive(Clone, Debug)]
@@ -52,7 +48,10 @@ impl<const K: usize> Rule for Vote<K> {
     type State = (Ballot<K>, f32);
     type Arc = ();
 
-    const HOPELESS: f64 = -25.0;
+    #[inline]
+    fn hopeless(&self) -> f64 {
+        -25.0
+    }
 
     #[inline]
     fn join_states(&self, fold: Fold<Self>, kept: Node, gone: Node) -> Option<f64> {
@@ -77,20 +76,6 @@ impl<const K: usize> Coded for Vote<K> {
             |state: &Self::State| self.cost(state.0) + self.right * f64::from(state.0.iter().sum::<u32>());
         Bits { machine: structure_bits(table), data: states.iter().map(bits).sum() }
     }
-}
-
-/// One row for each distinct string: one that has its commonest label, in the order of the strings.
-pub(crate) fn majority_rows(sample: &Sample) -> Vec<usize> {
-    let ends = PrefixTree::new(&sample.inputs.strings).ends;
-    let key = |&row: &usize| (ends[row], class_of(sample, row));
-    let mut rows: Vec<usize> = (0..sample.len()).collect();
-    rows.sort_unstable_by_key(key);
-    let commonest = |same_string: &[usize]| {
-        let votes = |same: &[usize]| (same.iter().map(|&row| sample.weight(row)).sum::<f64>(), same[0]);
-        let tallies = same_string.chunk_by(|a, b| key(a) == key(b)).map(votes);
-        tallies.max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
-    };
-    rows.chunk_by(|&a, &b| ends[a] == ends[b]).filter_map(commonest).collect()
 }
 
 pub(super) fn find(beam: &Beam, sample: &Sample, effort: Effort, control: &Control) -> Result<Found> {
@@ -127,40 +112,4 @@ fn search<const K: usize>(
             .map(|class| Class(class as u32))
     };
     Ok(beam.search(merger, winner, Chance::of(&tree.class_sizes()), sample, effort, control))
-}
-
-/// The rows whose labels `model` contradicts.
-pub(crate) fn contradicted(model: &Model, sample: &Sample) -> Vec<usize> {
-    let class = |row: usize| match model
-        .machine()
-        .answer(&Query { input: &sample.inputs[row], ..Query::default() }, model.signature())
-    {
-        Answer::Class(class) => Some(class),
-        _ => (!has_named_classes(sample)).then_some(Class::REJECT),
-    };
-    (0..sample.len()).filter(|&row| class(row) != Some(class_of(sample, row))).collect()
-}
-
-/// Records the rows whose labels `model` contradicts, if there are any.
-pub(crate) fn list_suspects(model: &mut Model, sample: &Sample) {
-    let rows = contradicted(model, sample);
-    if rows.is_empty() {
-        return;
-    }
-    let lines: Vec<u32> = rows.iter().map(|&row| sample.origins[row].line).collect();
-    model.fact("suspect_lines", lines);
-    if sample.sources.len() > 1 {
-        let files = rows.iter().map(|&row| &sample.sources[sample.origins[row].source as usize].name);
-        model.fact("suspect_files", json!(files.collect::<Vec<_>>()));
-    }
-    match rows.len() {
-        1 => model.note(format!("The label at {} is probably wrong.", sample.place(&rows))),
-        count @ ..=NAMED => {
-            model.note(format!("{count} labels are probably wrong: {}.", sample.place(&rows)))
-        }
-        count => model.note(format!(
-            "{count} labels are probably wrong, first {}; `show --json` lists all as suspect_lines.",
-            sample.place(&rows[..NAMED])
-        )),
-    }
 }

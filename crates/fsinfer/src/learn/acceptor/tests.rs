@@ -137,7 +137,7 @@ fn named_classes_are_learned_and_always_answered() {
     for model in [learn(&Edsm::default(), &sample), learn(&Exact {}, &sample)] {
         assert_eq!(["aaaaaaa", "ab"].map(|text| model.apply(text).unwrap()), ["y", "y"]);
     }
-    assert!(contradicted(&learn(&Mdl::default(), &sample), &sample).is_empty());
+    assert!(suspects::contradicted(&learn(&Mdl::default(), &sample), &sample).is_empty());
 }
 
 #[test]
@@ -147,9 +147,8 @@ fn the_textbook_code_prefers_c_ab_star_by_46_bits_to_84() {
     let fact = |name: &str| model.record.facts[name].as_f64().unwrap();
     assert_eq!((fact("machine_bits"), fact("data_bits")), (30.0, 16.0));
 
-    let costs = code::Costs::Uniform(0.0);
-    let rule = counts::Shorten { costs: costs.clone(), symbols: 3 };
-    let mut merger = counts::CountedTree::new(&sample).unwrap().merger(&costs, rule.clone());
+    let rule = counts::Shorten::new(code::Costs::Uniform(0.0), 3);
+    let mut merger = counts::CountedTree::new(&sample).unwrap().merger(rule.clone(), |rule| rule);
     while let Some(blue) = merger.heaviest_blue() {
         merger.apply(blue, Move::Merge(ROOT)).unwrap();
     }
@@ -186,6 +185,20 @@ fn trace_models_recover_a_source_and_its_probabilities() {
         let probability = model.machine().score(&crate::machine::Example::string(&trace)).exp();
         assert!((probability * 32.0 - 1.0).abs() < 0.1);
     }
+}
+
+#[test]
+fn noise_over_a_wide_alphabet_gives_one_state() {
+    let rng = &mut Rng::seed_from_u64(9);
+    let mut string = |_| -> String {
+        let code = || rng.random_bool(0.95).then(|| 0x4e00 + rng.random_range(0..5000));
+        std::iter::from_fn(code).filter_map(char::from_u32).collect()
+    };
+    let sample = Sample::from_strings(&(0..10_000).map(&mut string).collect::<Vec<_>>(), Split::Chars);
+    assert_eq!(
+        [learn(&Alergia::default(), &sample), learn(&Mdl::default(), &sample)].each_ref().map(states),
+        [1, 1]
+    );
 }
 
 #[test]
