@@ -48,6 +48,18 @@ fn print_shortest([first, second]: &[Model; 2], common: &Common) -> Result<bool>
             if found.input.is_empty() {
                 common.say("they differ on the empty string");
             }
+            let has_more = |a: &Model, b: &Model| {
+                a.signature()
+                    .input
+                    .alphabet
+                    .names()
+                    .any(|name| b.signature().input.alphabet.get(name).is_none())
+            };
+            let are_stepwise =
+                [first, second].iter().all(|model| ["mealy", "moore"].contains(&model.machine().kind()));
+            if are_stepwise && (has_more(first, second) || has_more(second, first)) {
+                common.say("their inputs differ; --all keeps to those that both know");
+            }
         }
     }
     Ok(found.is_some())
@@ -67,6 +79,10 @@ fn print_all(args: &Args, [first, second]: &[Model; 2], common: &Common) -> Resu
             common.say(format!("left out inputs that only {} has: {}", path.display(), names.join(", ")));
         }
     }
-    common.say(format!("{} of difference on the shared inputs", counted(all.groups.len(), "kind")));
+    let kinds = format!("{} of difference on the shared inputs", counted(all.groups.len(), "kind"));
+    common.say(match all.groups.iter().filter(|group| group.follows_another).count() {
+        0 => kinds,
+        later => format!("{kinds}; the last {later} may be consequences of others"),
+    });
     Ok(!all.groups.is_empty())
 }
