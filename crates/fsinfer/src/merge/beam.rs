@@ -174,7 +174,7 @@ pub(super) fn run<R: Coded>(
             control.progress(&format!("searching, {} wide", width.most), moves as u64, None);
         }
         let keep = if steps.len() < MOST_STEPS { width.after(moves) } else { 1 };
-        let shares = beam.par_chunks(beam.len().div_ceil(walkers.len()).max(4));
+        let shares = beam.par_chunks(beam.len().div_ceil(walkers.len()));
         let expand = |(walker, share): (&mut Walker<R>, _)| {
             walker.expand(share, &steps, moves, keep, width.known, control)
         };

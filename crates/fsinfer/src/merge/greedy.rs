@@ -38,6 +38,12 @@ impl<R: Rule> Merger<R> {
         best.1
     }
 
+    /// As [`best_fit`](Self::best_fit), when only a few `reds` can fit.
+    pub fn best_among(&mut self, reds: &[Node], blue: Node, least: f64) -> Move {
+        let fits = reds.iter().filter_map(|&red| Some((self.score(red, blue)?, Move::Merge(red))));
+        fits.fold((least, Move::Promote), |best, fit| if fit.0 > best.0 { fit } else { best }).1
+    }
+
     /// Gives each blue node, heaviest first, its [best fit](Self::best_fit). The moves cannot be undone.
     pub fn merge_greedily(&mut self, least: f64, control: &Control) -> Vec<(Node, Move)> {
         self.greedy(Order::Heaviest, control, |merger, blue| {

@@ -11,6 +11,8 @@ use crate::{Control, Rng, StateId};
 
 /// The rebuildings tried side by side. It is fixed, so that the number of threads changes nothing.
 const BATCH: u64 = 4;
+/// The least work in one move of a beam that is worth a thread.
+const THREAD_WORK: usize = 1000;
 /// The most points of a course, and the most points times nodes.
 const COURSE_POINTS: usize = 60;
 const COURSE_WORK: usize = 500_000;
@@ -137,6 +139,8 @@ pub(crate) struct Search<'a, R: Coded> {
     best: Solution,
     /// The work done, which no number of threads changes.
     pub work: u64,
+    /// The mean work of a greedy move.
+    move_work: usize,
     rebuilt: u64,
 }
 
@@ -147,7 +151,8 @@ impl<'a, R: Coded> Search<'a, R> {
         merger.finish_greedily(&mut moves, budget, control);
         let best = merger.solution(moves);
         let work = merger.work();
-        Self { crew: Crew::new(merger), start: Some(start), control, best, work, rebuilt: 0 }
+        let move_work = work as usize / best.moves.len().max(1);
+        Self { crew: Crew::new(merger), start: Some(start), control, best, work, move_work, rebuilt: 0 }
     }
 
     /// The code of the best machine so far.
@@ -183,6 +188,7 @@ impl<'a, R: Coded> Search<'a, R> {
             return false;
         }
         self.rewind();
+        let threads = width.min(width.saturating_mul(self.move_work) / THREAD_WORK);
         let width = Width {
             most: width,
             horizon,
@@ -190,7 +196,7 @@ impl<'a, R: Coded> Search<'a, R> {
             known: self.states(),
         };
         let allowed = budget.saturating_sub(self.work);
-        let (finished, work) = beam::run(self.crew.members(width.most / 8), width, allowed, self.control);
+        let (finished, work) = beam::run(self.crew.members(threads), width, allowed, self.control);
         self.work += work;
         let mut improved = false;
         for mut moves in finished {

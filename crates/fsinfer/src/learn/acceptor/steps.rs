@@ -6,12 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use super::labelled::{self, Agree, Label, quoted};
 use crate::machine::acceptor::{self, Table};
-use crate::merge::{Bits, Coded, Fold, Merger, Move, Node, PrefixTree, Rule, Search, structure_bits};
+use crate::merge::{
+    Bits, Coded, Fold, Merger, Move, Node, Order, PrefixTree, ROOT, Rule, Search, structure_bits,
+};
 use crate::sample::{Column, DataKind};
 use crate::{Control, Error, Learner, Model, Result, Sample, Symbol};
 
 /// What a step counts for when its input always has the same output. It only breaks ties.
 const LEAST_SURPRISE: f32 = 0.01;
+/// Folding one red node in this many is quicker than sifting them all.
+const FEW_ALIKE: usize = 16;
 
 /// Learns a Mealy machine from step-by-step traces: each output depends on the state and the input.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -107,19 +111,36 @@ impl Coded for SameOutput {
     }
 }
 
-/// Merges greedily, or searches if there is a `width`.
+/// Merges by `greedily`, or searches if there is a `width`.
 fn merge<R: Coded>(
     mut merger: Merger<R>,
     width: Option<usize>,
     control: &Control,
+    greedily: impl FnOnce(&mut Merger<R>) -> Vec<(Node, Move)>,
 ) -> (Merger<R>, Vec<(Node, Move)>) {
     let Some(width) = width else {
-        let moves = merger.merge_greedily(merger.rule().least_gain(), control);
+        let moves = greedily(&mut merger);
         return (merger, moves);
     };
     let mut search = Search::new(merger, u64::MAX, control);
     search.improve(width, search.work.saturating_mul(8 * width as u64));
     search.finish()
+}
+
+/// Greedy merging for a Moore machine. With many outputs, few red nodes show that of a blue one, so they are
+/// looked up by it. The root starts with none, and may take any.
+fn merge_by_output(merger: &mut Merger<Agree>, control: &Control) -> Vec<(Node, Move)> {
+    let (mut showing, mut listed) = (vec![vec![ROOT]; merger.rule().worth.len()], 1);
+    merger.greedy(Order::Heaviest, control, |merger, blue| {
+        merger.forget();
+        for &red in &merger.reds()[listed..] {
+            showing[merger.state(red).0 as usize].push(red);
+        }
+        listed = merger.reds().len();
+        let alike = &showing[merger.state(blue).0 as usize];
+        let are_few = alike.len() * FEW_ALIKE < listed;
+        Some(if are_few { merger.best_among(alike, blue, -1.0) } else { merger.best_fit(blue, -1.0) })
+    })
 }
 
 impl Learner for Mealy {
@@ -140,7 +161,8 @@ impl Learner for Mealy {
         };
         let merger =
             Merger::new(&tree, SameOutput, vec![(); outputs.len()], steps().map(arc).collect(), sizes(&tree));
-        let (merger, moves) = merge(merger, self.width, control);
+        let (merger, moves) =
+            merge(merger, self.width, control, |merger| merger.merge_greedily(-1.0, control));
         let (table, _, arcs) = merger.table();
         let written = arcs.iter().map(|&arc| Symbol(merger.arc(arc).0.0)).collect();
         let mut model = Model::new(acceptor::Mealy::new(table, written), sample.signature());
@@ -157,7 +179,7 @@ impl Learner for Moore {
         let (tree, outputs) = output_tree(sample)?;
         let rule = Agree { worth: vec![1.0; sample.pairs()?.1.alphabet().len()] };
         let merger = Merger::new(&tree, rule, outputs, vec![(); tree.node_count()], sizes(&tree));
-        let (merger, moves) = merge(merger, self.width, control);
+        let (merger, moves) = merge(merger, self.width, control, |merger| merge_by_output(merger, control));
         let (table, nodes, _) = merger.table();
         let shown = nodes.iter().map(|&node| merger.state(node).class().map(|output| Symbol(output.0)));
         let machine = acceptor::Mealy::moore(table, shown.collect()).expect("every step has an output");

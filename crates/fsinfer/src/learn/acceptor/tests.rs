@@ -242,6 +242,16 @@ fn mealy_and_moore_machines_are_recovered_from_their_walks() {
 }
 
 #[test]
+fn a_moore_machine_that_echoes_has_a_state_for_each_symbol() {
+    let rng = &mut Rng::seed_from_u64(10);
+    let mut walk = |_| String::from_iter((0..8).map(|_| rng.random_range('\u{4e00}'..'\u{4e64}')));
+    let pairs: Vec<_> = (0..1000).map(&mut walk).map(|walk| (walk.clone(), walk)).collect();
+    let model = learn(&Moore::default(), &Sample::from_pairs(&pairs, Split::Chars, Split::Chars));
+    assert_eq!(states(&model), 100);
+    assert!(pairs.iter().all(|pair| model.apply(&pair.0).as_ref() == Some(&pair.1)));
+}
+
+#[test]
 fn the_default_finds_the_machine_behind_wrong_labels_and_lists_them() {
     let rng = &mut Rng::seed_from_u64(8);
     let target = target(8, rng);
