@@ -158,7 +158,7 @@ fn a_rejected_trace_says_where_it_left_the_model() {
     assert_eq!(remark("aa").unwrap(), r#"event 2 is "a"; expected the end or "b""#);
     assert_eq!(remark("ab").unwrap(), r#"it ends after event 2; expected "a""#);
     let strict =
-        Model::new(trace_model().with_alarm(Alarm { level: 1.5, ends: Ends::Seen }), signature(None));
+        Model::new(trace_model().with_alarm(Alarm { level: 1.8, ends: Ends::Seen }), signature(None));
     assert_eq!(compare(&model, &strict).unwrap().unwrap().input, "aba");
 }
 
