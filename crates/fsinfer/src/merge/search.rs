@@ -77,7 +77,7 @@ impl<R: Coded> Merger<R> {
     }
 
     /// Makes the best move for each blue node in turn, as far as `budget` goes, and adds them to `moves`.
-    fn finish_greedily(&mut self, moves: &mut Vec<(Node, Move)>, budget: u64, control: &Control) {
+    pub(crate) fn finish_greedily(&mut self, moves: &mut Vec<(Node, Move)>, budget: u64, control: &Control) {
         let end = self.work().saturating_add(budget);
         moves.extend(self.greedy(Order::Heaviest, control, |merger, blue| {
             (merger.work() < end).then(|| merger.best_fit(blue, merger.rule().least_gain()))
@@ -149,6 +149,11 @@ impl<'a, R: Coded> Search<'a, R> {
     pub fn new(mut merger: Merger<R>, budget: u64, control: &'a Control) -> Self {
         let (start, mut moves) = (merger.mark(), Vec::new());
         merger.finish_greedily(&mut moves, budget, control);
+        Self::after(merger, start, moves, control)
+    }
+
+    /// Takes as its first machine the one that `merger` has made by `moves` since `start`.
+    pub fn after(merger: Merger<R>, start: Mark, moves: Vec<(Node, Move)>, control: &'a Control) -> Self {
         let best = merger.solution(moves);
         let work = merger.work();
         let move_work = work as usize / best.moves.len().max(1);
@@ -255,7 +260,7 @@ impl<'a, R: Coded> Search<'a, R> {
     /// The code on the way from the prefix tree to the best machine, whose own code comes last.
     /// A larger tree gives fewer points, because each takes a pass over it.
     pub fn course(&mut self) -> Vec<Bits> {
-        let points = (COURSE_WORK / self.crew.first().shape().red.len()).min(COURSE_POINTS);
+        let points = (COURSE_WORK / self.crew.first().shape().node_count()).min(COURSE_POINTS);
         if points == 0 {
             return vec![self.best.bits];
         }

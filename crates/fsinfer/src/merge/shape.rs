@@ -115,6 +115,11 @@ impl Shape {
         shape
     }
 
+    /// The number of nodes in the prefix tree.
+    pub fn node_count(&self) -> usize {
+        self.red.len()
+    }
+
     /// Whether `node` is a state of the machine. Any other node is entered by one arc only.
     #[inline]
     pub fn is_red(&self, node: Node) -> bool {

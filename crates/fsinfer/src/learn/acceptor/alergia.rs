@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::counts::{CountedTree, Shorten, Tally, trace_machine};
-use super::{alarm, labelled};
+use super::counts::{CountedTree, Shorten, Tally};
+use super::{alarm, traces};
 use crate::merge::{Coded, Fold, Node, Rule};
 use crate::sample::DataKind;
 use crate::{Control, Learner, Model, Result, Sample};
@@ -100,8 +100,6 @@ impl Alergia {
         let spread = (0.5 * (2.0 / self.alpha).ln()).sqrt();
         let mut merger = tree.merger(counts, |counts| Hoeffding { spread, counts });
         let moves = merger.merge_greedily(merger.rule().counts.least_gain(), control);
-        let mut model = Model::new(trace_machine(sample, merger.table().0), sample.signature());
-        labelled::record_moves(&mut model, &merger, &moves);
-        Ok(model)
+        Ok(traces::outline(sample, &merger).unwrap_or_else(|| traces::model(sample, &merger, &moves)))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::code::{Costs, Sparse, arrow_bits};
 use super::labelled::{EVIDENCE, Label, LabelledTree, has_named_classes, is_positive};
-use crate::machine::acceptor::{Pdfa, Table};
+use crate::machine::acceptor::Table;
 use crate::merge::{Bits, Coded, Fold, Merger, Node, Rule, structure_bits};
 use crate::{Result, Sample};
 
@@ -126,7 +126,7 @@ impl Coded for Shorten {
 }
 
 /// The weight of each row, scaled so that the lightest counts at least once.
-fn frequencies(sample: &Sample) -> Vec<f64> {
+pub(super) fn frequencies(sample: &Sample) -> Vec<f64> {
     let weights = (0..sample.len()).map(|row| sample.weight(row));
     let events: f64 =
         weights.clone().zip(sample.inputs.strings.iter()).map(|(w, s)| w * (s.len() + 1) as f64).sum();
@@ -191,14 +191,4 @@ impl CountedTree {
         drop((kinds, peaks));
         Merger::new(tree, wrap(counts), states, visits.clone(), visits)
     }
-}
-
-/// The machine of `table`, with the counts of `sample`, all of whose strings have a path in it.
-pub(super) fn trace_machine(sample: &Sample, table: Table) -> Pdfa {
-    let (mut counts, mut stops) = (vec![0.0; table.arc_count()], vec![0.0; table.state_count()]);
-    for (trace, frequency) in sample.inputs.strings.iter().zip(frequencies(sample)) {
-        let last = table.path(trace).inspect(|&arc| counts[arc] += frequency).last();
-        stops[last.map_or(Table::START, |arc| table.target(arc)).index()] += frequency;
-    }
-    Pdfa::new(table, counts, stops, sample.inputs.alphabet().len())
 }

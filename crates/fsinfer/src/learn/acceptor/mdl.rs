@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::code::{Code, Costs, arrow_bits};
-use super::counts::{CountedTree, Shorten, trace_machine};
-use super::{alarm, labelled};
+use super::counts::{CountedTree, Shorten};
+use super::{alarm, labelled, traces};
 use crate::merge::Search;
 use crate::sample::DataKind;
 use crate::{Control, Error, Learner, Model, Result, Sample};
@@ -71,8 +71,15 @@ impl Mdl {
             Code::Counts => tree.count_code(if sample.labels.is_some() { DAMPED_EVENNESS } else { 1 }),
             Code::Uniform => Costs::Uniform(arrow_bits(symbols, TYPICAL_STATES)),
         };
-        let merger = tree.merger(Shorten::new(costs, symbols), |rule| rule);
-        let mut search = Search::new(merger, u64::MAX, control);
+        let mut merger = tree.merger(Shorten::new(costs, symbols), |rule| rule);
+        let (start, mut moves) = (merger.mark(), Vec::new());
+        merger.finish_greedily(&mut moves, u64::MAX, control);
+        if sample.labels.is_none()
+            && let Some(outline) = traces::outline(sample, &merger)
+        {
+            return Ok(outline);
+        }
+        let mut search = Search::after(merger, start, moves, control);
         let work = if sample.labels.is_some() { LABELLED_WORK } else { UNLABELLED_WORK };
         search.improve(self.width, self.width as u64 * work);
 
@@ -81,9 +88,7 @@ impl Mdl {
         let mut model = if sample.labels.is_some() {
             labelled::model(sample, &merger, &moves, |state| state.label.class())
         } else {
-            let mut model = Model::new(trace_machine(sample, merger.table().0), sample.signature());
-            labelled::record_moves(&mut model, &merger, &moves);
-            model
+            traces::model(sample, &merger, &moves)
         };
         labelled::record_bits(&mut model, &history);
         model.note(format!(

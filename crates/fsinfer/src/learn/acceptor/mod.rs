@@ -26,6 +26,7 @@ mod steps;
 mod suspects;
 #[cfg(test)]
 mod tests;
+mod traces;
 mod trees;
 
 pub use alergia::Alergia;

@@ -199,6 +199,20 @@ fn a_wide_alphabet_splits_noise_no_more_for_mdl_than_for_alergia() {
 }
 
 #[test]
+fn a_large_log_that_is_cut_short_gives_a_small_model_of_all_its_traces() {
+    let rng = &mut Rng::seed_from_u64(11);
+    let mut trace = |_| String::from_iter((0..100).map(|_| rng.random_range('a'..'e')));
+    let traces: Vec<String> = (0..3000).map(&mut trace).collect();
+    let (sample, cancelled) = (Sample::from_strings(&traces, Split::Chars), Control::default());
+    cancelled.cancel();
+    for model in [Mdl::default().learn(&sample, &cancelled), Alergia::default().learn(&sample, &cancelled)] {
+        let model = Model::from_bytes(&model.unwrap().to_bytes()).unwrap();
+        assert_eq!(states(&model), 2);
+        assert!(traces.iter().all(|trace| model.apply(trace).unwrap() == "accept"));
+    }
+}
+
+#[test]
 fn a_false_alarm_target_holds_on_new_traces() {
     let rng = &mut Rng::seed_from_u64(6);
     // One session in ten has a stray event.
