@@ -16,6 +16,7 @@ mod semiring;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use semiring::log_add;
 pub use semiring::{Log, Real, Semiring, Tropical};
 
 /// An acyclic graph whose paths run from node 0 to its last node. A grid need not store its arcs.
@@ -112,7 +113,7 @@ impl<S: Semiring> Trellis<S> {
     /// The backward pass, after [`total`](Self::total) with the same arguments: visits each arc
     /// with the sum over the paths through it.
     #[inline]
-    pub fn through_arcs<G: Lattice>(
+    fn through_arcs<G: Lattice>(
         &mut self,
         lattice: &G,
         weight: impl Fn(G::Label) -> S,

@@ -37,6 +37,13 @@ impl Semiring for Real {
     }
 }
 
+/// The logarithm of the sum of the numbers whose logarithms are `a` and `b`.
+#[inline]
+pub(crate) fn log_add(a: f64, b: f64) -> f64 {
+    let (high, low) = if a > b { (a, b) } else { (b, a) };
+    if low == f64::NEG_INFINITY { high } else { high + (low - high).exp().ln_1p() }
+}
+
 /// Probabilities, held as their natural logarithms.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub struct Log(pub f64);
@@ -47,8 +54,7 @@ impl Semiring for Log {
 
     #[inline]
     fn plus(self, other: Self) -> Self {
-        let (high, low) = if self.0 > other.0 { (self.0, other.0) } else { (other.0, self.0) };
-        Self(if low == f64::NEG_INFINITY { high } else { high + (low - high).exp().ln_1p() })
+        Self(log_add(self.0, other.0))
     }
 
     #[inline]

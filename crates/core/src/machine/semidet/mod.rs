@@ -188,6 +188,7 @@ impl Sdt {
     }
 
     /// As [`accepts`](Self::accepts), visiting each state on the way with what remains of the pair.
+    #[doc(hidden)]
     pub fn follow<'a>(
         &self,
         input: &'a [Symbol],
@@ -199,6 +200,7 @@ impl Sdt {
     }
 
     /// Whether the pair is accepted from `state`, without the initial output.
+    #[doc(hidden)]
     pub fn accepts_from(&self, state: StateId, input: &[Symbol], output: &[Symbol]) -> bool {
         self.follow_from(state, input, output, |_, _, _| {})
     }
@@ -221,6 +223,7 @@ impl Sdt {
     }
 
     /// A random pair accepted from `state`: by its probability, or else by even choices.
+    #[doc(hidden)]
     pub fn draw_from(&self, mut state: StateId, rng: &mut Rng) -> Result<Pair> {
         let (mut input, mut output) = Pair::default();
         while input.len() + output.len() < MAX_DRAWN {
@@ -240,6 +243,7 @@ impl Sdt {
     }
 
     /// For each state, the least input that reaches it and the least output written on the way.
+    #[doc(hidden)]
     pub fn least_prefixes(&self) -> Vec<Pair> {
         let mut prefixes = vec![(Vec::new(), self.initial.least())];
         for (source, state) in self.states.iter().enumerate() {

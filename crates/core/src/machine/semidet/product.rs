@@ -42,11 +42,13 @@ impl Product {
 
     /// What follows the one string of this product that begins `text`, if any does.
     #[inline]
+    #[doc(hidden)]
     pub fn strip<'a>(&self, text: &'a [Symbol]) -> Option<&'a [Symbol]> {
         self.0.iter().try_fold(text, |rest, set| Some(&rest[set.member(set.position(rest)?).len()..]))
     }
 
-    /// As [`strip`](Self::strip), with the natural log probability of that string.
+    /// As `strip`, with the natural log probability of that string.
+    #[doc(hidden)]
     pub fn strip_scored<'a>(&self, text: &'a [Symbol]) -> Option<(&'a [Symbol], f64)> {
         self.0.iter().try_fold((text, 0.0), |(rest, score), set| {
             let index = set.position(rest)?;
@@ -140,7 +142,7 @@ impl Product {
     /// A string that is in exactly one of the two products, if there is any.
     ///
     /// It reads both at once, depth first, and visits each pair of places once.
-    pub fn separate(&self, other: &Self) -> Option<Vec<Symbol>> {
+    pub(super) fn separate(&self, other: &Self) -> Option<Vec<Symbol>> {
         let (mut seen, mut text) = (FxHashSet::default(), Vec::new());
         let mut stack = vec![([Place::start(&self.0), Place::start(&other.0)], 0, None)];
         while let Some(([left, right], length, symbol)) = stack.pop() {

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 use rustc_hash::FxHashMap;
 
 use super::{Sdt, Step};
+use crate::lattice::log_add;
 use crate::machine::Translation;
 use crate::{StateId, Symbol};
 
@@ -72,13 +73,12 @@ impl Sdt {
 
     /// The log probability that the start state writes `text`, on any input.
     fn output_score(&self, text: &[Symbol]) -> f64 {
-        let add = |a: f64, b: f64| a.max(b) + (-(a - b).abs()).exp().ln_1p();
         let mut waiting = BTreeMap::from([((Reverse(text.len()), 0, StateId(0)), 0.0)]);
         let mut arrived: FxHashMap<(usize, StateId), f64> = FxHashMap::default();
         let mut total = f64::NEG_INFINITY;
         while let Some(((Reverse(left), lap, state), score)) = waiting.pop_first() {
             let so_far = arrived.entry((left, state)).or_insert(f64::NEG_INFINITY);
-            *so_far = add(*so_far, score);
+            *so_far = log_add(*so_far, score);
             if score < *so_far + NEGLIGIBLE.ln() || lap > MAX_LAPS {
                 continue;
             }
@@ -90,7 +90,7 @@ impl Sdt {
                     }
                     None => &mut total,
                 };
-                *sum = add(*sum, score + step);
+                *sum = log_add(*sum, score + step);
             }
         }
         total

@@ -98,7 +98,7 @@ impl OutputSet {
     }
 
     /// The likeliest member; of several, the first.
-    pub fn likeliest(&self) -> &[Symbol] {
+    pub(super) fn likeliest(&self) -> &[Symbol] {
         let shares = self.0.probabilities.iter().enumerate().rev();
         self.member(shares.max_by(|a, b| a.1.total_cmp(b.1)).map_or(0, |best| best.0))
     }
@@ -120,7 +120,7 @@ impl OutputSet {
     }
 
     /// A member drawn by its probability.
-    pub fn draw(&self, rng: &mut Rng) -> &[Symbol] {
+    pub(super) fn draw(&self, rng: &mut Rng) -> &[Symbol] {
         let mut left: f64 = rng.random();
         let found = (0..self.count()).find(|&index| {
             left -= self.probability(index);

@@ -3,7 +3,7 @@
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use super::scaled::rescale;
+use super::scaled::{dot, rescale};
 use super::weights::{Totals, choose};
 use super::{Edit, MAX_DRAW, Weights, endless_draw, graph};
 use crate::format::wire::{Reader, Writer, damaged, ensure};
@@ -34,12 +34,17 @@ pub struct WeightedAutomaton {
     weights: Weights,
     totals: Totals,
     smoothing: Smoothing,
+    /// Whether a prediction can be negative, so that all are needed to renormalise any.
+    is_clipped: bool,
 }
 
 /// The forward vector after a prefix, and what it predicts.
 struct Cursor<'a> {
     machine: &'a WeightedAutomaton,
     row: Vec<f64>,
+    /// The weight of all that can follow, if that alone turns a weight into a probability.
+    total: Option<f64>,
+    /// Otherwise, the probability of each event before smoothing.
     chances: Vec<f64>,
 }
 
@@ -47,12 +52,27 @@ impl Cursor<'_> {
     /// The probability of a symbol, or of stopping if `event` is one past the alphabet.
     fn chance(&self, event: usize) -> f64 {
         let Smoothing { share, background, .. } = &self.machine.smoothing;
-        (1.0 - share) * self.chances[event] + share * background[event]
+        let own = self.total.map_or_else(
+            || self.chances[event],
+            |total| {
+                let column = self.machine.totals.next[event..].iter().step_by(background.len());
+                (column.zip(&self.row).map(|(next, weight)| next * weight).sum::<f64>() / total).min(1.0)
+            },
+        );
+        (1.0 - share) * own + share * background[event]
+    }
+
+    /// The probability of each event, before smoothing.
+    fn chances(&mut self) -> &[f64] {
+        if self.total.is_some() {
+            self.machine.totals.predict(&self.row, &mut self.chances);
+        }
+        &self.chances
     }
 
     /// Reads `symbol`. Where the weights have no way on, it forgets the prefix.
     fn advance(&mut self, symbol: usize) {
-        let WeightedAutomaton { weights, totals, smoothing } = self.machine;
+        let WeightedAutomaton { weights, totals, smoothing, .. } = self.machine;
         let is_dead = !self.settle(weights.step(&self.row, symbol));
         if is_dead
             && !self.settle(weights.step(&totals.visits, symbol))
@@ -65,8 +85,13 @@ impl Cursor<'_> {
     /// Moves to the forward vector `row`, and says whether anything can follow it.
     fn settle(&mut self, mut row: Vec<f64>) -> bool {
         rescale(&mut row, 0);
-        self.machine.totals.predict(&row, &mut self.chances);
+        let WeightedAutomaton { totals, is_clipped, .. } = self.machine;
+        self.total = Some(dot(&row, &totals.ahead)).filter(|total| !is_clipped && total.is_normal());
         self.row = row;
+        if self.total.is_some() {
+            return true;
+        }
+        totals.predict(&self.row, &mut self.chances);
         self.chances.iter().any(|&chance| chance > 0.0)
     }
 }
@@ -75,7 +100,9 @@ impl WeightedAutomaton {
     /// The automaton with a matrix for each symbol, unless the weights have no positive finite sum.
     pub fn new(weights: Weights, smoothing: Smoothing) -> Option<Self> {
         assert_eq!(smoothing.background.len(), weights.matrices().len() + 1);
-        Some(Self { totals: weights.totals()?, weights, smoothing })
+        let totals = weights.totals()?;
+        let is_clipped = weights.is_signed() || totals.next.iter().chain(&totals.ahead).any(|&sum| sum < 0.0);
+        Some(Self { weights, totals, smoothing, is_clipped })
     }
 
     /// Its weights, before smoothing.
@@ -84,7 +111,7 @@ impl WeightedAutomaton {
     }
 
     fn start(&self) -> Cursor<'_> {
-        let mut cursor = Cursor { machine: self, row: Vec::new(), chances: Vec::new() };
+        let mut cursor = Cursor { machine: self, row: Vec::new(), total: None, chances: Vec::new() };
         cursor.settle(self.weights.initial.clone());
         cursor
     }
@@ -94,7 +121,7 @@ impl WeightedAutomaton {
     }
 
     /// The probability of each symbol of `string` after those before it, and last of its end.
-    /// Each costs O(states × (states + symbols)).
+    /// Each costs O(states²), and if the weights are signed, O(states × symbols) more.
     pub fn steps(&self, string: impl Iterator<Item = usize>) -> impl Iterator<Item = f64> {
         let mut cursor = self.start();
         string.chain([self.stop()]).map(move |event| {
@@ -164,7 +191,7 @@ impl Machine for WeightedAutomaton {
         let (mut cursor, mut string) = (self.start(), Vec::new());
         while string.len() < MAX_DRAW {
             let is_smoothed = rng.random::<f64>() < self.smoothing.share;
-            let chances = if is_smoothed { &self.smoothing.background } else { &cursor.chances };
+            let chances = if is_smoothed { &self.smoothing.background } else { cursor.chances() };
             match choose(chances.iter().copied(), rng).filter(|&event| event != self.stop()) {
                 Some(symbol) => {
                     string.push(Symbol::new(symbol));

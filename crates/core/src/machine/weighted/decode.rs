@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::scaled::{add_product, dot, logarithm, power_of_two, rescale, times_column};
+use super::scaled::{add_product, add_scaled, dot, logarithm, power_of_two, rescale, times_column};
 use super::weights::closure;
 use super::{Edit, EditWeights};
 use crate::Symbol;
@@ -96,7 +96,7 @@ impl<'a> Decoder<'a> {
                 if at == given.len() { weights.stops.clone() } else { vec![0.0; weights.states()] };
             for &(label, written) in given.get(at).map_or(&[][..], |&symbol| side.taking(Some(symbol))) {
                 let column: Vec<f64> = times_column(weights.matrix(label), &positions[at + 1].rest).collect();
-                add_product(&mut onward, 1.0, &[1.0], &column);
+                add_scaled(&mut onward, 1.0, &column);
                 here.symbols.extend(written);
                 here.writing.extend(written.map_or(&[][..], |_| &column));
             }

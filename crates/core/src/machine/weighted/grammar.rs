@@ -1,6 +1,7 @@
 //! Weighted context-free grammars in Chomsky normal form.
 
-use super::scaled::{NOTHING, add_product, dot, logarithm, power_of_two, rescale, times_column};
+use super::chart::{Chart, Parses, Span};
+use super::scaled::{add_product, dot, logarithm, rescale, times_column};
 use super::weights::choose;
 use super::{MAX_DRAW, MAX_NONTERMINALS, MAX_PARSE_LENGTH, endless_draw, listing, terminal};
 use crate::format::wire::{Reader, Writer, ensure};
@@ -31,6 +32,11 @@ impl Rules {
     /// Every weight.
     pub fn all(&self) -> impl Iterator<Item = f64> + Clone {
         self.start.iter().chain(&self.letters).chain(&self.binary).copied()
+    }
+
+    /// Every weight, to change in place.
+    pub fn all_mut(&mut self) -> impl Iterator<Item = &mut f64> {
+        self.start.iter_mut().chain(&mut self.letters).chain(&mut self.binary)
     }
 
     /// Whether every weight is a finite number.
@@ -67,88 +73,6 @@ pub struct Grammar {
     is_signed: bool,
 }
 
-/// How a chart combines the parses of a span.
-#[derive(Clone, Copy, PartialEq)]
-enum Parses {
-    All,
-    Best,
-}
-
-/// A span that has a parse.
-#[derive(Clone, Copy)]
-struct Span {
-    end: usize,
-    exponent: i32,
-    /// Where its vector lies.
-    at: usize,
-}
-
-/// The scaled inside vectors of the spans that have a parse.
-struct Chart {
-    states: usize,
-    /// The spans from each position, shortest first.
-    from: Vec<Vec<Span>>,
-    vectors: Vec<f64>,
-}
-
-impl Chart {
-    /// O(length³ × states²) at worst, and O(length²) when few spans have a parse.
-    fn new(rules: &Rules, string: &[Symbol], parses: Parses) -> Self {
-        let states = rules.states();
-        let mut chart = Self { states, from: vec![Vec::new(); string.len()], vectors: Vec::new() };
-        let (mut pairs, mut inside) = (vec![0.0; states * states], vec![0.0; states]);
-        let combine = |total: &mut [f64], factor: f64, row: &[f64], matrix: &[f64]| match parses {
-            Parses::All => add_product(total, factor, row, matrix),
-            Parses::Best => row.iter().zip(matrix.chunks_exact(states)).for_each(|(weight, line)| {
-                total
-                    .iter_mut()
-                    .zip(line)
-                    .for_each(|(best, entry)| *best = best.max(factor * weight * entry));
-            }),
-        };
-        let mut ending: Vec<Option<Span>> = vec![None; string.len()];
-        for (start, end) in (1..=string.len()).flat_map(|end| (0..end).rev().map(move |start| (start, end))) {
-            let splits = chart.from[start].iter().filter_map(|left| Some((left, ending[left.end]?)));
-            let mut top = splits.clone().map(|(left, right)| left.exponent + right.exponent).max();
-            if start + 1 == end {
-                inside.copy_from_slice(&rules.letters[string[start].index() * states..][..states]);
-                top = Some(0);
-            } else if let Some(top) = top {
-                pairs.fill(0.0);
-                for (left, right) in splits {
-                    let factor = power_of_two(left.exponent + right.exponent - top);
-                    for (row, &weight) in pairs.chunks_exact_mut(states).zip(chart.vector(left)) {
-                        combine(row, factor, &[weight], chart.vector(&right));
-                    }
-                }
-                inside.fill(0.0);
-                combine(&mut inside, 1.0, &pairs, &rules.binary);
-            }
-            let exponent = top.map(|top| rescale(&mut inside, top)).filter(|&exponent| exponent != NOTHING);
-            ending[start] = exponent.map(|exponent| Span { end, exponent, at: chart.vectors.len() });
-            if let Some(span) = ending[start] {
-                chart.from[start].push(span);
-                chart.vectors.extend_from_slice(&inside);
-            }
-        }
-        chart
-    }
-
-    fn vector(&self, span: &Span) -> &[f64] {
-        &self.vectors[span.at..][..self.states]
-    }
-
-    fn span(&self, start: usize, end: usize) -> Option<&Span> {
-        let spans = self.from.get(start)?;
-        spans.binary_search_by_key(&end, |span| span.end).ok().map(|at| &spans[at])
-    }
-
-    /// The ways to cut a span into two that have parses.
-    fn splits(&self, start: usize, end: usize) -> impl Iterator<Item = (&Span, &Span)> {
-        self.from[start].iter().filter_map(move |left| Some((left, self.span(left.end, end)?)))
-    }
-}
-
 /// What remains to be written of a parse.
 enum Task {
     /// A span, and the weight of each nonterminal over it.
@@ -163,7 +87,12 @@ impl Grammar {
         Self { rules, empty, is_signed }
     }
 
-    /// The heaviest of `weights` alone, with its position.
+    /// The weight of starting from each nonterminal, and last of the empty string.
+    fn starts(&self) -> impl Iterator<Item = f64> + Clone {
+        self.rules.start.iter().map(|weight| weight * (1.0 - self.empty)).chain([self.empty])
+    }
+
+    /// The position of the heaviest of `weights`, and that weight.
     fn heaviest(weights: impl Iterator<Item = f64>) -> (usize, f64) {
         weights
             .enumerate()
@@ -179,7 +108,7 @@ impl Grammar {
     /// With probabilities this follows the best parse. Signed weights give nonterminals no
     /// meaning, so the cut is the one with the most weight over all of them.
     fn cut(&self, chart: &Chart, start: usize, end: usize, above: &[f64]) -> Option<(usize, [Vec<f64>; 2])> {
-        let states = chart.states;
+        let states = self.rules.states();
         let rule: Vec<f64> = times_column(&self.rules.binary, above).collect();
         let weigh = |(left, right): (&Span, &Span)| {
             let (y, z) = (chart.vector(left), chart.vector(right));
@@ -279,8 +208,8 @@ impl Machine for Grammar {
                 self.cannot("be sampled when its weights are signed; learn it with --solver inside-outside")
             );
         }
-        let starts = self.rules.start.iter().map(|weight| weight * (1.0 - self.empty)).chain([self.empty]);
-        let mut pending = Vec::from_iter(choose(starts, rng).filter(|&state| state < self.rules.states()));
+        let mut pending =
+            Vec::from_iter(choose(self.starts(), rng).filter(|&state| state < self.rules.states()));
         let mut string = Vec::new();
         for _ in 0..MAX_DRAW {
             let Some(state) = pending.pop() else { return Ok(Example::string(string)) };
@@ -293,8 +222,8 @@ impl Machine for Grammar {
     }
 
     fn describe(&self, signature: &Signature) -> Description {
-        let starts = self.rules.start.iter().map(|weight| weight * (1.0 - self.empty)).chain([self.empty]);
-        let mut rules: Vec<_> = starts.enumerate().map(|(index, weight)| ((None, index), weight)).collect();
+        let mut rules: Vec<_> =
+            self.starts().enumerate().map(|(index, weight)| ((None, index), weight)).collect();
         for state in 0..self.rules.states() {
             rules.extend(
                 self.rules.of(state).enumerate().map(|(index, weight)| ((Some(state), index), weight)),

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::scaled::log_add;
 use super::weights::choose;
 use crate::format::wire::{Reader, Writer, damaged, ensure};
 use crate::graph::Graph;
+use crate::lattice::log_add;
 use crate::machine::{Abilities, Answer, Description, Example, MachineKind, Query, Size, kinds};
 use crate::{Machine, Model, Result, Rng, Signature, Symbol};
 

@@ -4,25 +4,29 @@
 //! into a probability, so that none reaches a caller.
 
 mod automaton;
+mod chart;
 mod decode;
 mod edits;
 mod grammar;
 mod graph;
 mod linear;
 mod mixture;
+#[doc(hidden)]
 pub mod scaled;
 #[cfg(test)]
 mod tests;
 mod transducer;
 mod weights;
 
-pub use automaton::{Smoothing, WeightedAutomaton};
-pub use edits::{Edit, EditWeights};
-pub use grammar::{Grammar, Rules};
+pub use automaton::WeightedAutomaton;
+pub use grammar::Grammar;
 pub use linear::LinearGrammar;
 pub use mixture::Mixture;
 pub use transducer::WeightedTransducer;
-pub use weights::{Totals, Weights};
+pub use weights::Weights;
+// What learners build machines from.
+#[doc(hidden)]
+pub use {automaton::Smoothing, edits::Edit, edits::EditWeights, grammar::Rules, weights::Totals};
 
 use super::{Description, MachineKind};
 use crate::symbols::Spelling;

@@ -3,7 +3,7 @@
 use fearless_simd::{Level, dispatch};
 
 /// The exponent of a vector of zeros. Sums of a few of these do not overflow.
-pub const NOTHING: i32 = i32::MIN / 8;
+pub(super) const NOTHING: i32 = i32::MIN / 8;
 
 /// 2 to the `exponent`, which is at most 1023; zero when that is too small for a normal number.
 #[inline(always)]
@@ -33,23 +33,23 @@ pub fn logarithm(value: f64, exponent: i32) -> f64 {
     if is_usable { value.ln() + f64::from(exponent) * std::f64::consts::LN_2 } else { f64::NEG_INFINITY }
 }
 
-/// The logarithm of the sum of the numbers whose logarithms are `a` and `b`.
-pub fn log_add(a: f64, b: f64) -> f64 {
-    use crate::lattice::{Log, Semiring};
-    Log(a).plus(Log(b)).0
-}
-
 pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
+/// `total += factor * term`.
+#[inline(always)]
+pub(super) fn add_scaled(total: &mut [f64], factor: f64, term: &[f64]) {
+    total.iter_mut().zip(term).for_each(|(total, term)| *total += factor * term);
+}
+
 /// `total += factor * row * matrix`, where the matrix has rows as long as `total`.
 #[inline]
-pub fn add_product(total: &mut [f64], factor: f64, row: &[f64], matrix: &[f64]) {
+pub(super) fn add_product(total: &mut [f64], factor: f64, row: &[f64], matrix: &[f64]) {
     #[inline(always)]
     fn add_rows(total: &mut [f64], factor: f64, row: &[f64], matrix: &[f64]) {
-        for (&weight, line) in row.iter().zip(matrix.chunks_exact(total.len())).filter(|(w, _)| **w != 0.0) {
-            total.iter_mut().zip(line).for_each(|(total, entry)| *total += factor * weight * entry);
+        for (at, &weight) in row.iter().enumerate().filter(|(_, weight)| **weight != 0.0) {
+            add_scaled(total, factor * weight, &matrix[at * total.len()..]);
         }
     }
     if total.len() < 12 {

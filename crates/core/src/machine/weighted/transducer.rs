@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use super::decode::{Decoder, Side};
-use super::scaled::log_add;
 use super::weights::{Totals, choose};
 use super::{Edit, EditWeights, graph};
 use crate::format::wire::{Reader, Writer, damaged, ensure};
 use crate::graph::{Flavour, Graph};
+use crate::lattice::log_add;
 use crate::machine::{
     Abilities, Answer, Description, Direction, Example, MachineKind, Query, Size, Translation,
 };

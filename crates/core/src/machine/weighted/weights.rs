@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use super::scaled::{add_product, dot, rescale, times_column};
+use super::scaled::{add_product, add_scaled, dot, rescale, times_column};
 use super::{MAX_DRAW, MAX_STATES, endless_draw};
 use crate::format::wire::{Reader, Writer, ensure};
 use crate::machine::Size;
@@ -56,14 +56,14 @@ impl Weights {
     }
 
     /// Whether any weight is negative.
-    pub fn is_signed(&self) -> bool {
+    pub(super) fn is_signed(&self) -> bool {
         self.all().any(|weight| weight < 0.0)
     }
 
     /// The sum of the matrices of `labels`.
     pub fn sum(&self, labels: impl Iterator<Item = usize>) -> Vec<f64> {
         let mut sum = vec![0.0; self.states().pow(2)];
-        labels.for_each(|label| add_product(&mut sum, 1.0, &[1.0], self.matrix(label)));
+        labels.for_each(|label| add_scaled(&mut sum, 1.0, self.matrix(label)));
         sum
     }
 
