@@ -117,7 +117,7 @@ impl SdtLearner {
 
     /// Whether `sample` is worth trying without an oracle: many of its pairs share their input with
     /// another output, and hardly any output begins another of its input. It costs one sort.
-    pub fn suits(sample: &Sample) -> bool {
+    pub(crate) fn suits(sample: &Sample) -> bool {
         Pairs::of(sample).is_ok_and(|pairs| {
             pairs.share_with_variants() >= 0.2 && pairs.arbitrate(Self::default().noise).is_ok()
         })

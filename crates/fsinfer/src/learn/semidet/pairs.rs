@@ -1,7 +1,10 @@
 //! The distinct pairs of a sample, and whether each input's outputs are prefix-free.
 
 use crate::sample::Column;
-use crate::{Error, Result, Sample, Symbol};
+use crate::{Error, Result, Sample, StateId, Symbol};
+
+/// A state, and the letter read there or else the end of the input.
+pub(super) type StepId = (StateId, Option<Symbol>);
 
 /// A pair, or what remains of one.
 pub(super) type Rest<'a> = (&'a [Symbol], &'a [Symbol]);

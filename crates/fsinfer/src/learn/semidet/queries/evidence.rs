@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use crate::learn::semidet::pairs::{Pairs, Rest, shortlex};
+use crate::learn::semidet::pairs::{Pairs, Rest, StepId, shortlex};
 use crate::learn::semidet::teacher::Teacher;
 use crate::machine::semidet::{Pair, Sdt};
 use crate::{Result, Rng, StateId, Symbol};
@@ -14,9 +14,6 @@ use crate::{Result, Rng, StateId, Symbol};
 const REJECTED_PER_STEP: usize = 4;
 /// The most states that a thinly attested transition is tried against.
 const MAX_GRAFTS: usize = 64;
-
-/// A state, and the letter read there or else the end of the input.
-type StepId = (StateId, Option<Symbol>);
 
 /// For each step, the shortest remainders of the training pairs that take it.
 type Traffic<'a> = BTreeMap<StepId, BTreeSet<(usize, Rest<'a>)>>;

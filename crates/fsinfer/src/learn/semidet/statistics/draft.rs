@@ -6,16 +6,13 @@ use std::ops::Bound::{Excluded, Unbounded};
 use super::Setting;
 use super::profile::{Openings, Profile};
 use super::stage::Stage;
-use crate::learn::semidet::pairs::{Item, Rest, clashes, is_rare, merge_repeats, weight};
+use crate::learn::semidet::pairs::{Item, Rest, StepId, clashes, is_rare, merge_repeats, weight};
 use crate::machine::semidet::{OutputSet, Product, Sdt, State, Step};
 use crate::{StateId, Symbol};
 
 /// A state's profile stops growing at this weight, and sees this many steps of a long pair.
 const PROFILE_WEIGHT: f64 = 20_000.0;
 const PROFILE_STEPS: usize = 8;
-
-/// A state, and the letter read there or else the end of the input.
-pub(super) type StepId = (StateId, Option<Symbol>);
 
 #[derive(Default)]
 pub(super) struct Draft<'a> {

@@ -17,13 +17,13 @@ pub(super) struct Estimate {
 }
 
 /// How often a step, and each member of each of its sets, is used.
-struct Tally<'s> {
+struct Usage<'s> {
     output: &'s Product,
     uses: f64,
     members: Vec<Vec<f64>>,
 }
 
-impl<'s> Tally<'s> {
+impl<'s> Usage<'s> {
     fn new(output: &'s Product) -> Self {
         Self {
             output,
@@ -65,11 +65,11 @@ fn choice_cost(counts: impl Iterator<Item = f64> + Clone) -> f64 {
 
 impl Estimate {
     pub fn new(sdt: &Sdt, items: &[Item], setting: &Setting) -> Self {
-        let mut initial = Tally::new(sdt.initial());
-        let mut tallies: Vec<Vec<Tally>> = sdt
+        let mut initial = Usage::new(sdt.initial());
+        let mut usages: Vec<Vec<Usage>> = sdt
             .states()
             .iter()
-            .map(|state| state.steps().map(|step| Tally::new(&step.0.output)).collect())
+            .map(|state| state.steps().map(|step| Usage::new(&step.0.output)).collect())
             .collect();
         let (accepted, rejected): (Vec<Item>, Vec<Item>) =
             items.iter().partition(|item| sdt.accepts(item.input, item.output));
@@ -82,7 +82,7 @@ impl Estimate {
                 let edge = |letter: &Symbol| {
                     usize::from(state.stop.is_some()) + state.edges.partition_point(|edge| edge.0 < *letter)
                 };
-                tallies[id.index()][input.first().map_or(0, edge)].add(output, item.weight);
+                usages[id.index()][input.first().map_or(0, edge)].add(output, item.weight);
             });
         }
 
@@ -93,15 +93,15 @@ impl Estimate {
         let (mut by_state, mut apart) = (0.0, choice_cost(lengths.values().copied()));
         let initial = initial.product(&mut cost, setting);
         let mut states = Vec::new();
-        for (old, tallies) in sdt.states().iter().zip(&tallies) {
-            let uses = tallies.iter().map(|tally| tally.uses);
+        for (old, usages) in sdt.states().iter().zip(&usages) {
+            let uses = usages.iter().map(|usage| usage.uses);
             by_state += choice_cost(uses.clone());
             apart += choice_cost(uses.clone().skip(usize::from(old.stop.is_some())));
             let (total, mut state) = (uses.sum::<f64>(), State::default());
-            for ((_, next), tally) in old.steps().zip(tallies).filter(|(_, tally)| tally.uses > 0.0) {
+            for ((_, next), usage) in old.steps().zip(usages).filter(|(_, usage)| usage.uses > 0.0) {
                 cost += setting.input_symbol + (sdt.states().len() as f64).ln() + setting.output_symbol;
                 let step =
-                    Step { output: tally.product(&mut cost, setting), probability: tally.uses / total };
+                    Step { output: usage.product(&mut cost, setting), probability: usage.uses / total };
                 match next {
                     Some((letter, target)) => state.edges.push((letter, step, target)),
                     None => state.stop = Some(step),

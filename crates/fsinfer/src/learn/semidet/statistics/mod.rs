@@ -10,11 +10,16 @@ mod estimate;
 mod profile;
 mod stage;
 
-use self::draft::{Draft, StepId};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::prelude::*;
+
+use self::draft::Draft;
 use self::estimate::Estimate;
 use self::profile::{Profile, Test};
 use self::stage::Stage;
-use super::pairs::{Item, Pairs, clashes, is_rare, weight};
+use super::pairs::{Item, Pairs, StepId, clashes, is_rare, weight};
 use super::{SdtLearner, too_many_states};
 use crate::machine::semidet::Sdt;
 use crate::sample::read::counted;
@@ -83,39 +88,62 @@ pub(super) fn learn(pairs: &Pairs, options: &SdtLearner, control: &Control) -> R
     let may_be_noisy = options.noise * total >= 2.0 || clash.is_some();
     let noises = [may_be_noisy.then_some(options.noise), clash.is_none().then_some(0.0)];
     let output_symbol = output_entropy(pairs);
-    let mut best: Option<Estimate> = None;
-    for (lengths, noise) in
-        [Lengths::ByState, Lengths::Apart].into_iter().flat_map(|l| noises.map(|n| (l, n)))
-    {
-        let Some(noise) = noise else { continue };
-        let setting = Setting {
-            test: Test { error: 1.0 - options.confidence, noise },
-            lengths,
-            input_symbol: (pairs.inputs.alphabet().len() as f64 + 1.0).ln(),
-            output_symbol,
-        };
-        let max_states = best.as_ref().map_or(usize::MAX, |best| 2 * best.sdt.states().len() + 8);
-        let Some(sdt) = attempt(&pairs.items, &setting, max_states.min(options.max_states), control) else {
-            continue;
-        };
-        for estimate in [sdt.canonical(), sdt].map(|sdt| Estimate::new(&sdt, &pairs.items, &setting)) {
-            let is_allowed =
-                setting.excuses(estimate.lost, total) || control.stopped_early() && estimate.lost < total;
-            let cost = |estimate: &Estimate| estimate.cost + DOUBT * estimate.lost;
-            if is_allowed && best.as_ref().is_none_or(|best| cost(&estimate) < cost(best)) {
-                best = Some(estimate);
-            }
-        }
-        if control.stopped_early() {
-            break;
-        }
-    }
+    let setting = |lengths: Lengths, noise: f64| Setting {
+        test: Test { error: 1.0 - options.confidence, noise },
+        lengths,
+        input_symbol: (pairs.inputs.alphabet().len() as f64 + 1.0).ln(),
+        output_symbol,
+    };
+    let settings =
+        [Lengths::ByState, Lengths::Apart].map(|lengths| noises.map(|noise| Some(setting(lengths, noise?))));
+    let settings: Vec<Setting> = settings.into_iter().flatten().flatten().collect();
+    let best = best_attempt(&pairs.items, &settings, options.max_states, &control.share(0.85));
     match (best, clash) {
+        (Some(best), _) if control.stopped_early() && !is_rare(best.lost, total, 2.0 * options.noise) => {
+            // These pairs were never reached, so they are not known to be corrupt.
+            let mut model = Model::new(best.sdt, pairs.sample.signature());
+            model.note(format!(
+                "the machine still rejects {:.1}% of the training pairs",
+                100.0 * best.lost / total
+            ));
+            model.fact("set_aside", Vec::<usize>::new());
+            Ok(model)
+        }
         (Some(best), _) => Ok(finish(best.sdt, pairs)),
         _ if control.stopped_early() => Err(Error::Stopped),
         (None, Some((shorter, longer))) => Err(pairs.clash_error(shorter, longer)),
         (None, None) => Err(too_many_states(options.max_states)),
     }
+}
+
+/// The machine with the shortest code, under any of the `settings`.
+///
+/// An attempt counts only if it has at most about twice the states of each earlier one that
+/// succeeded. Attempts run side by side, and one gives up as soon as it is known not to count.
+fn best_attempt(
+    items: &[Item],
+    settings: &[Setting],
+    max_states: usize,
+    control: &Control,
+) -> Option<Estimate> {
+    let (total, cost) = (weight(items), |estimate: &Estimate| estimate.cost + DOUBT * estimate.lost);
+    let bounds: Vec<AtomicUsize> = settings.iter().map(|_| max_states.into()).collect();
+    let attempts = settings.par_iter().enumerate().map(|(index, setting)| {
+        let is_wanted = index == 0 || !control.should_stop();
+        let (sdt, states) = is_wanted.then(|| attempt(items, setting, &bounds[index], control))??;
+        let estimates = [sdt.canonical(), sdt].into_par_iter().map(|sdt| Estimate::new(&sdt, items, setting));
+        let is_allowed = |estimate: &Estimate| {
+            setting.excuses(estimate.lost, total) || control.stopped_early() && estimate.lost < total
+        };
+        let allowed: Vec<Estimate> = estimates.filter(is_allowed).collect();
+        if allowed.iter().any(|estimate| setting.excuses(estimate.lost, total)) {
+            bounds[index + 1..].iter().for_each(|bound| _ = bound.fetch_min(2 * states + 8, Relaxed));
+        }
+        Some((states, allowed))
+    });
+    let attempts = attempts.collect::<Vec<_>>().into_iter().zip(bounds);
+    let counted = attempts.filter_map(|(found, bound)| found.filter(|found| found.0 <= bound.into_inner()));
+    counted.flat_map(|found| found.1).min_by(|a, b| cost(a).total_cmp(&cost(b)))
 }
 
 /// The mean nats of an output's symbols and its end. At any higher price, it would pay to peel sets
@@ -160,31 +188,41 @@ fn finish(sdt: Sdt, pairs: &Pairs) -> Model {
     model
 }
 
-/// The machine under one setting, unless it needs too many states or loses too many pairs.
-fn attempt(items: &[Item], setting: &Setting, max_states: usize, control: &Control) -> Option<Sdt> {
+/// The machine under one setting and the states that it took, unless it needs too many or loses
+/// too many pairs.
+fn attempt(
+    items: &[Item],
+    setting: &Setting,
+    max_states: &AtomicUsize,
+    control: &Control,
+) -> Option<(Sdt, usize)> {
     let total = weight(items);
-    let initial = stages(items.to_vec(), setting).pop()?;
+    let initial = stages(items.to_vec(), setting, control).pop()?;
     let mut draft = Draft::default();
     draft.promote(None, total, &initial, setting);
     while let Some((id, items)) = draft.take_heaviest().filter(|_| !control.should_stop()) {
-        settle(&mut draft, id, items, setting);
-        if draft.states.len() > max_states || !setting.excuses(draft.lost, total) {
+        settle(&mut draft, id, items, setting, control);
+        if draft.states.len() > max_states.load(Relaxed) || !setting.excuses(draft.lost, total) {
             return None;
         }
         control.progress("finding states", draft.states.len() as u64, None);
     }
-    Some(draft.finish(&initial, setting))
+    Some((draft.finish(&initial, setting), draft.states.len()))
 }
 
 /// The pairs as they are, and after each set that can be peeled from them.
-fn stages<'a>(items: Vec<Item<'a>>, setting: &Setting) -> Vec<Stage<'a>> {
-    std::iter::successors(Some(Stage::new(items)), |stage| stage.peeled(setting)).take(MAX_SETS).collect()
+fn stages<'a>(items: Vec<Item<'a>>, setting: &Setting, control: &Control) -> Vec<Stage<'a>> {
+    let peel = |stage: &Stage<'a>| (!control.should_stop()).then(|| stage.peeled(setting))?;
+    std::iter::successors(Some(Stage::new(items)), peel).take(MAX_SETS).collect()
 }
 
-/// Gives the pending transition `id`, where `items` wait, its output and its target.
-fn settle<'a>(draft: &mut Draft<'a>, id: StepId, items: Vec<Item<'a>>, setting: &Setting) {
+/// A cost in nats, a target, and the sets that were fitted to it, unless they are the peeled ones.
+type Candidate<'a> = (f64, StateId, Option<Stage<'a>>);
+
+/// Gives the pending transition `id`, where `items` wait, its output and its target, unless it is stopped.
+fn settle<'a>(draft: &mut Draft<'a>, id: StepId, items: Vec<Item<'a>>, setting: &Setting, control: &Control) {
     let total = weight(&items);
-    let stages = stages(items, setting);
+    let stages = stages(items, setting, control);
     let peeled = &stages[stages.len() - 1];
     let mut states: Vec<StateId> = (0..draft.states.len()).map(StateId::new).collect();
     states.sort_by(|a, b| draft.states[b.index()].weight.total_cmp(&draft.states[a.index()].weight));
@@ -193,17 +231,19 @@ fn settle<'a>(draft: &mut Draft<'a>, id: StepId, items: Vec<Item<'a>>, setting: 
     let alike = |draft: &Draft, profile: &Profile, state: StateId| {
         !profile.differs(&draft.states[state.index()].profile, setting.test)
     };
-    let mut candidates: Vec<(f64, StateId, Option<Stage>)> = Vec::new();
-    for &state in states.iter().filter(|&&state| alike(draft, &profile, state)).take(MAX_FITS) {
+    let like_states =
+        Vec::from_iter(states.iter().filter(|&&state| alike(draft, &profile, state)).take(MAX_FITS));
+    let priced = like_states.into_par_iter().filter(|_| !control.should_stop()).map(|&state| {
         let cost = |item: &Item| {
             item.weight * draft.cost(state, item, setting).unwrap_or_else(|| setting.exception(item))
         };
-        candidates.push((peeled.cost + peeled.rest.iter().map(cost).sum::<f64>(), state, None));
-    }
-    let merge_cheapest = |draft: &mut Draft<'a>, mut candidates: Vec<(f64, StateId, Option<Stage<'a>>)>| {
+        (peeled.cost + peeled.rest.iter().map(cost).sum::<f64>(), state, None)
+    });
+    let mut candidates: Vec<Candidate> = priced.collect();
+    let merge_cheapest = |draft: &mut Draft<'a>, mut candidates: Vec<Candidate<'a>>| {
         candidates.retain(|candidate| candidate.0.is_finite());
         candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
-        candidates.iter().any(|(_, state, fitted)| {
+        candidates.iter().take_while(|_| !control.should_stop()).any(|(_, state, fitted)| {
             fitted
                 .as_ref()
                 .is_none_or(|stage| alike(draft, &Profile::of(&stage.rest, 0, setting.lengths), *state))
@@ -216,13 +256,12 @@ fn settle<'a>(draft: &mut Draft<'a>, id: StepId, items: Vec<Item<'a>>, setting: 
     {
         return;
     }
-    for &state in states.iter().take(MAX_FITS) {
-        let fits =
-            stages.iter().filter_map(|stage| stage.fitted(|item| draft.cost(state, item, setting), setting));
-        let cheapest = fits.min_by(|a, b| a.1.total_cmp(&b.1));
-        candidates.extend(cheapest.map(|(stage, cost)| (cost, state, Some(stage))));
-    }
-    if merge_cheapest(draft, candidates) {
+    candidates.par_extend(states.par_iter().take(MAX_FITS).filter_map(|&state| {
+        let stages = stages.iter().take_while(|_| !control.should_stop());
+        let fits = stages.filter_map(|stage| stage.fitted(|item| draft.cost(state, item, setting), setting));
+        fits.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(stage, cost)| (cost, state, Some(stage)))
+    }));
+    if merge_cheapest(draft, candidates) || control.should_stop() {
         return;
     }
     if setting.test.noise > 0.0 && total < setting.enough() {
