@@ -94,7 +94,9 @@ impl Matrix {
 
     /// The rows at `rows`, in that order.
     pub fn select(&self, rows: impl ExactSizeIterator<Item = usize>) -> Self {
-        Self::new(rows.len(), self.columns, rows.flat_map(|row| &self[row]).copied().collect())
+        let (count, mut values) = (rows.len(), Vec::with_capacity(rows.len() * self.columns));
+        rows.for_each(|row| values.extend_from_slice(&self[row]));
+        Self::new(count, self.columns, values)
     }
 
     /// The first `count` columns.
@@ -104,8 +106,8 @@ impl Matrix {
 
     /// This matrix with the columns of `other` on its right.
     pub fn beside(&self, other: &Self) -> Self {
-        let values = (0..self.rows).flat_map(|row| self[row].iter().chain(&other[row]));
-        Self::new(self.rows, self.columns + other.columns, values.copied().collect())
+        let rows: Vec<&[f64]> = (0..self.rows).flat_map(|row| [&self[row], &other[row]]).collect();
+        Self::new(self.rows, self.columns + other.columns, rows.concat())
     }
 
     /// This matrix with each column multiplied by its factor.

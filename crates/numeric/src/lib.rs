@@ -4,11 +4,9 @@
 //! is sequential and gives the same bits on each run.
 
 mod dense;
-mod lbfgs;
 mod sparse;
 mod svd;
 
 pub use dense::{Matrix, add_scaled, dot};
-pub use lbfgs::minimise;
 pub use sparse::Sparse;
 pub use svd::{Operator, Svd};

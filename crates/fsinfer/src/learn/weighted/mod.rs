@@ -14,7 +14,7 @@
 mod completion;
 pub(crate) mod em;
 mod grammar;
-pub(crate) mod spectral;
+mod spectral;
 pub(crate) mod tally;
 #[cfg(test)]
 mod tests;
@@ -24,8 +24,8 @@ pub use em::Em;
 pub use grammar::{ContextFree, GrammarSolver};
 pub use spectral::{Spectral, Statistics};
 
-use crate::Model;
 use crate::catalog::Method;
+use crate::{Error, Model};
 
 pub(crate) const METHODS: &[Method] =
     &[Method::of::<Em>(), Method::of::<Spectral>(), Method::of::<Completion>(), Method::of::<ContextFree>()];
@@ -51,6 +51,10 @@ fn climb<T>(
         }
     }
     best.map(|best| best.1)
+}
+
+fn no_distribution() -> Error {
+    Error::Data("the Hankel matrix of these examples gives no distribution; give more short examples, or use --method em".into())
 }
 
 /// Records a series for reports, thinned to a few hundred points.

@@ -111,6 +111,11 @@ impl Tally {
         weights.iter().map(|weight| weight * unit).collect()
     }
 
+    /// The estimated probability of the empty example.
+    pub fn empty_share(&self) -> f64 {
+        if self.size(0) == 0 { self.frequencies(&self.weights)[0] } else { 0.0 }
+    }
+
     /// How much of each example's weight to train on, and how much to hold out: a tenth of the
     /// occurrences, so that frequent examples are on both sides. `None` for a table or a tiny sample.
     pub fn thin(&self, rng: &mut Rng) -> Option<[Vec<f64>; 2]> {
@@ -125,13 +130,28 @@ impl Tally {
 
     /// The two parts of [`thin`](Self::thin).
     pub fn split(&self, rng: &mut Rng) -> Option<[Self; 2]> {
-        Some(self.thin(rng)?.map(|weights| {
-            let mut part = Self::default();
-            for (index, &weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0) {
-                part.push(self.example(index), weight, self.rows[index]);
-            }
-            part
+        Some(self.thin(rng)?.map(|weights| self.reweighed(weights.into_iter())))
+    }
+
+    /// A sample of about this many `symbols`, taken at even steps through the weight. It has the
+    /// largest example, so it is never empty.
+    pub fn abridged(&self, symbols: usize) -> Self {
+        let all: f64 = (0..self.len()).map(|index| self.size(index) as f64 * self.weights[index]).sum();
+        let (step, mut passed) = ((all / symbols as f64).max(1.0), 0.0);
+        self.reweighed(self.weights.iter().enumerate().map(|(index, weight)| {
+            let before = f64::floor(passed);
+            passed += weight / step;
+            (passed.floor() - before).max(f64::from(index + 1 == self.len()))
         }))
+    }
+
+    /// The examples whose new weights are positive.
+    fn reweighed(&self, weights: impl Iterator<Item = f64>) -> Self {
+        let mut part = Self { listed: self.listed, ..Self::default() };
+        for (index, weight) in weights.enumerate().filter(|(_, weight)| *weight > 0.0) {
+            part.push(self.example(index), weight, self.rows[index]);
+        }
+        part
     }
 
     /// These examples, as a part of the `sample` that they came from.
@@ -159,7 +179,7 @@ impl Tally {
     pub fn remark(&self) -> Option<String> {
         let listed = self.listed?;
         Some(format!(
-            "The weights were taken as exact probabilities, which cover {listed:.4} of the distribution."
+            "the weights were taken as exact probabilities, which cover {listed:.4} of the distribution"
         ))
     }
 }

@@ -185,3 +185,43 @@ fn jobs_too_large_are_refused_before_they_allocate() {
     let completion = Completion { basis_length: Some(16), ..Completion::default() };
     assert!(refusal(completion.learn(&many, &control)).contains("--basis-length"));
 }
+
+#[test]
+fn a_completion_with_no_short_example_is_refused() {
+    let (control, long) = (Control::default(), "ab".repeat(20));
+    let greedy = ContextFree { solver: GrammarSolver::Greedy, ..ContextFree::default() };
+    assert!(matches!(
+        greedy.learn(&Sample::from_strings(&[&long], Split::Chars), &control),
+        Err(Error::Data(_))
+    ));
+    let pair = Sample::from_pairs(&[(&long, &long)], Split::Chars, Split::Chars);
+    assert!(matches!(Completion::default().learn(&pair, &control), Err(Error::Data(_))));
+}
+
+#[test]
+fn a_stopped_spectral_run_learns_from_a_part_and_says_so() {
+    let (control, mut rng) = (Control::default(), Control::default().rng(3));
+    let string = |_| (0..30).map(|_| if rng.random_bool(0.8) { 'a' } else { 'b' }).collect::<String>();
+    let sample = Sample::from_strings(&Vec::from_iter((0..8_000).map(string)), Split::Chars);
+    control.cancel();
+    let model = Spectral::default().learn(&sample, &control).unwrap();
+    assert!(model.record.notes.iter().any(|note| note.contains("only a part")), "{:?}", model.record.notes);
+    let score = |digits: &[usize]| model.machine().score(&Example::string(&symbols(digits)));
+    assert!(score(&[0; 30]) > score(&[1; 30]) + 20.0);
+}
+
+#[test]
+fn threads_do_not_change_a_completion_or_a_chart_of_several_parts() {
+    let mut rng = Control::default().rng(4);
+    let string = |_| (0..30).map(|_| if rng.random_bool(0.7) { 'a' } else { 'b' }).collect::<String>();
+    let strings = Sample::from_strings(&Vec::from_iter((0..120).map(string)), Split::Chars);
+    let pairs = pair_sample(&draws(&transducer(), 2_000));
+    let models = |threads: usize| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            let grammar = ContextFree { states: Some(2), restarts: Some(1), ..ContextFree::default() };
+            let completion = Completion { states: Some(2), ..Completion::default() };
+            [learn(grammar, &strings).to_bytes(), learn(completion, &pairs).to_bytes()]
+        })
+    };
+    assert!(models(1) == models(3));
+}

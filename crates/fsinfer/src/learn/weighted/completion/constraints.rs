@@ -4,16 +4,21 @@
 //! block. Blocks with the same equations share one null space.
 
 use std::hash::Hash;
+use std::ops::Range;
 
-use fsinfer_numeric::{Matrix, Sparse, Svd, add_scaled};
+use fsinfer_numeric::{Matrix, Svd, add_scaled, dot};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::{Error, Result};
+use super::pattern::{Cell, Pattern};
+use crate::{Control, Error, Result};
 
 /// The most entries of a matrix to complete.
 const MAX_ENTRIES: usize = 10_000_000;
 /// The most entries that spell one example.
 const MAX_BLOCK: usize = 3_000;
+/// About how many entries are projected at once.
+const BATCH: usize = 4096;
 
 /// Fails if a matrix with this many `entries`, and a `block` this large, is too large.
 pub(crate) fn check_size(entries: usize, block: usize) -> Result<()> {
@@ -25,9 +30,6 @@ pub(crate) fn check_size(entries: usize, block: usize) -> Result<()> {
          limits are {MAX_ENTRIES} and {MAX_BLOCK}; lower --basis-length"
     )))
 }
-
-/// A row and a column.
-pub(crate) type Cell = (u32, u32);
 
 /// Numbers keys in the order of their arrival.
 #[derive(Debug)]
@@ -89,19 +91,18 @@ impl Block {
     }
 }
 
-/// The blocks that share their equations.
-struct Family {
+/// A block's example and the factor on its probability, unless it was never seen.
+type Observed = Option<(usize, f64)>;
+
+/// The solutions of one block's equations.
+struct Solutions {
     /// Orthonormal columns that span the solutions for a probability of zero.
     null: Matrix,
     /// The least solution for a probability of 1.
     particular: Vec<f64>,
-    /// The positions of each block's entries, end to end.
-    entries: Vec<u32>,
-    /// Each block's example and the factor on its probability, unless it was never seen.
-    examples: Vec<Option<(usize, f64)>>,
 }
 
-impl Family {
+impl Solutions {
     /// Solves the normal equations of `equations` over this many `unknowns`.
     fn new(unknowns: usize, equations: &[Equation]) -> Self {
         let (mut normal, mut right) = (Matrix::zeros(unknowns, unknowns), Matrix::zeros(1, unknowns));
@@ -120,87 +121,91 @@ impl Family {
         Self {
             null: Matrix::from_fn(unknowns, svd.values.len() - rank, |row, column| svd.v[row][rank + column]),
             particular: right.times(&svd.inverse()).values().to_vec(),
-            entries: Vec::new(),
-            examples: Vec::new(),
         }
     }
 }
 
-/// Collects the blocks of a [`Constraints`].
+/// Collects the blocks of a [`Constraints`], in families that share their equations.
 #[derive(Default)]
 pub(crate) struct Builder {
-    cells: Vec<Cell>,
-    known: FxHashMap<(usize, Vec<Equation>), usize>,
-    families: Vec<Family>,
+    /// The number of unknowns, and the equations.
+    systems: Numbering<(usize, Vec<Equation>)>,
+    /// For each system, the entries of its blocks, end to end, and their examples.
+    families: Vec<(Vec<Cell>, Vec<Observed>)>,
 }
 
 impl Builder {
     /// Adds the block of an example: its position among the frequencies, and a factor on that.
-    pub fn add(&mut self, block: Block, example: Option<(usize, f64)>) {
-        let (cells, first) = (block.cells.keys, self.cells.len() as u32);
+    pub fn add(&mut self, block: Block, example: Observed) {
+        let cells = block.cells.keys;
         if cells.is_empty() {
             return;
         }
-        let family = *self.known.entry((cells.len(), block.equations)).or_insert_with_key(|key| {
-            self.families.push(Family::new(key.0, &key.1));
-            self.families.len() - 1
-        });
-        self.families[family].entries.extend(first..first + cells.len() as u32);
-        self.families[family].examples.push(example);
-        self.cells.extend(cells);
+        let family = self.systems.add((cells.len(), block.equations)) as usize;
+        self.families.resize_with(self.systems.keys.len(), Default::default);
+        self.families[family].0.extend(cells);
+        self.families[family].1.push(example);
     }
 
     /// The constraints on a matrix of this shape. Entries that no block holds are zero.
-    pub fn finish(mut self, rows: usize, columns: usize) -> Constraints {
-        let mut order: Vec<usize> = (0..self.cells.len()).collect();
-        order.sort_unstable_by_key(|&entry| self.cells[entry]);
-        let mut positions = vec![0; order.len()];
-        order.iter().zip(0..).for_each(|(&entry, position)| positions[entry] = position);
-        let entries = self.families.iter_mut().flat_map(|family| &mut family.entries);
-        entries.for_each(|entry| *entry = positions[*entry as usize]);
-        let pattern = Sparse::new(
-            rows,
-            columns,
-            order.iter().map(|&entry| (self.cells[entry].0, self.cells[entry].1, 0.0)),
-        );
-        Constraints { pattern, families: self.families }
+    pub fn finish(self, rows: usize, columns: usize, control: &Control) -> Result<Constraints> {
+        let solve =
+            |system: &(usize, Vec<Equation>)| control.check().map(|()| Solutions::new(system.0, &system.1));
+        let solutions: Vec<_> =
+            self.systems.keys.par_iter().with_max_len(1).map(solve).collect::<Result<_>>()?;
+        let (mut cells, mut batches) = (Vec::new(), Vec::new());
+        for (family, (own, examples)) in self.families.into_iter().enumerate() {
+            let (unknowns, mut start) = (solutions[family].particular.len(), cells.len());
+            for examples in examples.chunks((BATCH / unknowns).max(16)) {
+                let positions = start..start + examples.len() * unknowns;
+                start = positions.end;
+                batches.push(Batch { family, positions, examples: examples.to_vec() });
+            }
+            cells.extend(own);
+        }
+        Ok(Constraints { pattern: Pattern::new(rows, columns, cells), solutions, batches })
     }
+}
+
+/// Some blocks of one family, whose entries lie end to end at `positions`.
+struct Batch {
+    family: usize,
+    positions: Range<usize>,
+    examples: Vec<Observed>,
 }
 
 /// The matrices that satisfy all the equations.
 pub(crate) struct Constraints {
-    /// Zeros, at the entries that need not be zero.
-    pub pattern: Sparse,
-    families: Vec<Family>,
+    pub(super) pattern: Pattern,
+    solutions: Vec<Solutions>,
+    batches: Vec<Batch>,
 }
 
 impl Constraints {
-    /// Moves `values`, the entries of the pattern, to the nearest solution for these `frequencies`.
-    /// Returns the square of the distance moved.
-    pub fn project(&self, values: &mut [f64], frequencies: &[f64]) -> f64 {
-        const BLOCKS_AT_ONCE: usize = 128;
-        let mut moved = 0.0;
-        for family in &self.families {
-            let unknowns = family.particular.len();
-            for (entries, examples) in
-                family.entries.chunks(BLOCKS_AT_ONCE * unknowns).zip(family.examples.chunks(BLOCKS_AT_ONCE))
-            {
-                let given = Matrix::new(
-                    examples.len(),
-                    unknowns,
-                    entries.iter().map(|&at| values[at as usize]).collect(),
-                );
-                let mut nearest = given.times(&family.null).times_transposed(&family.null);
-                for (block, example) in examples.iter().enumerate() {
-                    let probability = example.map_or(0.0, |(index, factor)| factor * frequencies[index]);
-                    add_scaled(&mut nearest[block], probability, &family.particular);
-                }
-                for ((&at, old), new) in entries.iter().zip(given.values()).zip(nearest.values()) {
-                    values[at as usize] = *new;
-                    moved += (new - old) * (new - old);
+    /// Sets `projected` to the solution for these `frequencies` that is nearest to the entries that
+    /// `given` has at any positions. Returns the squares of their norm, and of the distance moved.
+    pub(super) fn project(
+        &self,
+        given: impl Fn(Range<usize>) -> Vec<f64> + Sync,
+        frequencies: &[f64],
+        mut projected: &mut [f64],
+    ) -> (f64, f64) {
+        let parts = self.batches.iter().map_while(|batch| projected.split_off_mut(..batch.positions.len()));
+        let squares = self.batches.par_iter().zip(Vec::from_iter(parts)).map(|(batch, projected)| {
+            let Solutions { null, particular } = &self.solutions[batch.family];
+            let mut given =
+                Matrix::new(batch.examples.len(), particular.len(), given(batch.positions.clone()));
+            let mut nearest = given.times(null).times_transposed(null);
+            for (block, example) in batch.examples.iter().enumerate() {
+                if let &Some((index, factor)) = example {
+                    add_scaled(&mut nearest[block], factor * frequencies[index], particular);
                 }
             }
-        }
-        moved
+            projected.copy_from_slice(nearest.values());
+            let norm = dot(given.values(), given.values());
+            add_scaled(given.values_mut(), -1.0, projected);
+            (norm, dot(given.values(), given.values()))
+        });
+        squares.collect::<Vec<_>>().iter().fold((0.0, 0.0), |sum, part| (sum.0 + part.0, sum.1 + part.1))
     }
 }

@@ -4,9 +4,11 @@
 //! of uσ τv that pass between the two, by those edits. Only sums of entries can be observed.
 
 use fsinfer_numeric::{Matrix, Svd, add_scaled};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::constraints::{Block, Builder, Cell, Constraints, Numbering, check_size};
+use super::constraints::{Block, Builder, Constraints, Numbering, check_size};
+use super::pattern::Cell;
 use super::{Factors, Hankel};
 use crate::learn::weighted::tally::Tally;
 use crate::machine::weighted::{Edit, EditWeights, Weights};
@@ -265,7 +267,7 @@ impl<'a> PairHankel<'a> {
             Some([row, plain, edits.binary_search(&edit?).ok()?])
         });
         let (extended, constraints) =
-            (extended.collect(), builder.finish(rows.keys.len(), columns.keys.len()));
+            (extended.collect(), builder.finish(rows.keys.len(), columns.keys.len(), control)?);
         Ok(Self { tally, basis, constraints, edits, plain_rows, plain_columns, extended })
     }
 }
@@ -308,7 +310,7 @@ impl Hankel for PairHankel<'_> {
 
     fn predict(&self, weights: &Weights) -> Vec<f64> {
         let machine = EditWeights::new(&self.edits, weights);
-        let observed = (0..self.judged()).map(|index| self.tally.example(index));
+        let observed = (0..self.judged()).into_par_iter().map(|index| self.tally.example(index));
         observed.map(|(input, output)| machine.log_weight(input, output).exp()).collect()
     }
 }

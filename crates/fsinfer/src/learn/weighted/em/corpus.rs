@@ -3,18 +3,18 @@
 //! A node is a pair of prefixes, and an arc an edit that extends one. For strings this is a trie.
 //! Arcs are ordered so that those with one label can be multiplied by its matrix together.
 
-use std::collections::BTreeSet;
-
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::learn::weighted::tally::Tally;
 use crate::machine::weighted::Edit;
 use crate::symbols::Strings;
-use crate::{Error, Result, Sample, Symbol};
+use crate::{Control, Error, Result, Sample, Symbol};
 
 /// The most points in the grids of all distinct examples.
 const MAX_POINTS: usize = 40_000_000;
+/// The nodes that a shard adds between looks at the clock.
+const POLL: usize = 1 << 16;
 
 /// How an example is written by edits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,13 +31,13 @@ pub(crate) enum Shape {
 #[derive(Debug)]
 pub(crate) struct Labels {
     pub shape: Shape,
-    /// Every deletion and insertion, and the substitutions that some example allows; sorted.
+    /// Every deletion and insertion, and any substitutions; sorted.
     pub edits: Vec<Edit>,
     ids: FxHashMap<Edit, u32>,
 }
 
 impl Labels {
-    /// The labels for the `tally` of `sample`, unless its grids are too large.
+    /// The labels that the `tally` of `sample` allows, unless its grids are too large.
     pub fn new(shape: Shape, sample: &Sample, tally: &Tally) -> Result<Self> {
         let points: usize = (0..tally.len()).map(|index| points(shape, tally, index)).sum();
         if points > MAX_POINTS {
@@ -58,20 +58,29 @@ impl Labels {
             edits.extend(column.alphabet().symbols().map(|y| Edit { input: None, output: Some(y) }));
             for (input, output) in (0..tally.len()).map(|index| tally.example(index)) {
                 let output = if shape == Shape::Nested { input } else { output };
-                let [xs, ys] = [input, output].map(BTreeSet::from_iter);
+                let [xs, ys] = [input, output].map(|side| {
+                    let mut distinct = side.to_vec();
+                    distinct.sort_unstable();
+                    distinct.dedup();
+                    distinct
+                });
                 edits.extend(
-                    xs.iter().flat_map(|x| ys.iter().map(|y| Edit { input: Some(**x), output: Some(**y) })),
+                    xs.iter().flat_map(|x| ys.iter().map(|y| Edit { input: Some(*x), output: Some(*y) })),
                 );
             }
         }
         let mut edits = Vec::from_iter(edits);
         edits.sort_unstable();
-        Ok(Self { shape, ids: edits.iter().copied().zip(0..).collect(), edits })
+        Ok(Self::of(shape, edits))
+    }
+
+    pub fn of(shape: Shape, edits: Vec<Edit>) -> Self {
+        Self { shape, ids: edits.iter().copied().zip(0..).collect(), edits }
     }
 }
 
 /// The number of points in the grid of an example.
-fn points(shape: Shape, tally: &Tally, index: usize) -> usize {
+pub(super) fn points(shape: Shape, tally: &Tally, index: usize) -> usize {
     let (input, output) = tally.example(index);
     match shape {
         Shape::Nested => (input.len() + 1) * (input.len() + 2) / 2,
@@ -117,7 +126,8 @@ impl Trie {
 }
 
 impl Shard {
-    fn new(labels: &Labels, tally: &Tally, examples: &[(usize, f64)]) -> Self {
+    /// The graph of `examples`, each with a weight, unless it is large and is told to stop.
+    fn new(labels: &Labels, tally: &Tally, examples: &[(usize, f64)], control: &Control) -> Option<Self> {
         let (mut shard, mut trie, mut ids) = (Self::default(), Trie::default(), FxHashMap::default());
         let mut sizes: Vec<u32> = Vec::new();
         for &(index, weight) in examples {
@@ -138,9 +148,11 @@ impl Shard {
                 let node = *ids.entry((left[i], right[j])).or_insert(sizes.len() as u32);
                 if node as usize == sizes.len() {
                     sizes.push((i + j) as u32);
-                    shard.arcs.extend(Edit::arriving(input, output, (i, j)).map(|(edit, (i, j))| Arc {
-                        nodes: [rows[2 * j + i % 2], node],
-                        label: labels.ids[&edit],
+                    if sizes.len().is_multiple_of(POLL) && control.should_stop() {
+                        return None;
+                    }
+                    shard.arcs.extend(Edit::arriving(input, output, (i, j)).filter_map(|(edit, (i, j))| {
+                        Some(Arc { nodes: [rows[2 * j + i % 2], node], label: *labels.ids.get(&edit)? })
                     }));
                 }
                 rows[2 * j + i % 2] = node;
@@ -150,7 +162,7 @@ impl Shard {
             shard.weights.push(weight);
         }
         shard.arrange(&sizes);
-        shard
+        Some(shard)
     }
 
     /// Numbers the nodes by their `sizes`, and orders the arcs.
@@ -185,11 +197,15 @@ pub(crate) struct Corpus {
     /// The weight of all that a table of probabilities does not list.
     pub(super) unlisted: f64,
     pub arcs: usize,
+    /// Whether there was time to build every shard.
+    pub is_whole: bool,
 }
 
 impl Corpus {
     /// Deals the examples out in turn. One heavy enough to skew a shard is cut into pieces first.
-    pub fn new(labels: &Labels, tally: &Tally) -> Self {
+    ///
+    /// When told to stop it keeps the shards that are built, if there are any.
+    pub fn new(labels: &Labels, tally: &Tally, control: &Control) -> Option<Self> {
         let points: usize = (0..tally.len()).map(|index| points(labels.shape, tally, index)).sum();
         let shard_points = if labels.shape == Shape::Strings { 3_000 } else { 8_000 };
         let count = points.div_ceil(shard_points).min(tally.len());
@@ -204,8 +220,12 @@ impl Corpus {
                 turn = (turn + 1) % count;
             }
         }
-        let shards: Vec<Shard> = hands.par_iter().map(|hand| Shard::new(labels, tally, hand)).collect();
-        let arcs = shards.iter().map(|shard| shard.arcs.len()).sum();
-        Self { shards, total: tally.total, unlisted: unlisted * tally.total, arcs }
+        let wanted = hands.par_iter().enumerate().filter(|(index, _)| *index == 0 || !control.should_stop());
+        let shards: Vec<Shard> =
+            wanted.filter_map(|(_, hand)| Shard::new(labels, tally, hand, control)).collect();
+        let (arcs, is_whole) = (shards.iter().map(|shard| shard.arcs.len()).sum(), shards.len() == count);
+        let total = if is_whole { tally.total } else { shards.iter().flat_map(|shard| &shard.weights).sum() };
+        let unlisted = if is_whole { unlisted * total } else { 0.0 };
+        (!shards.is_empty()).then_some(Self { shards, total, unlisted, arcs, is_whole })
     }
 }

@@ -1,11 +1,14 @@
 //! Expectation-maximisation for automata, transducers and linear grammars with hidden states.
 
 mod corpus;
+pub(super) mod fallback;
 mod kernel;
 mod search;
 pub(crate) mod start;
+mod tables;
 #[cfg(test)]
 mod tests;
+mod tiles;
 mod train;
 
 pub(crate) use corpus::Shape;
@@ -59,14 +62,14 @@ impl Em {
         let search = Search::new(shape, sample, &tally, parts.as_ref(), control)?;
         let fit = search.best(self, &control.share(0.85))?;
         let mut model = search.model(search.finish(&[(self, &fit)], control).remove(0), sample, &tally)?;
-        model.record.notes.extend(tally.remark());
+        model.record.notes.extend(tally.remark().into_iter().chain(search.remark()));
         if parts.is_some() && fit.score.is_finite() {
             let chosen = if self.states.is_none() {
-                "The number of states was chosen on"
+                "the number of states was chosen on"
             } else {
-                "Runs were judged on"
+                "runs were judged on"
             };
-            model.note(format!("{chosen} a held-out tenth, whose mean log-likelihood is {:.4}.", fit.score));
+            model.note(format!("{chosen} a held-out tenth, whose mean log-likelihood is {:.4}", fit.score));
             model.fact("held_out_log_likelihood", fit.score);
         }
         record_series(&mut model, "learning_curve", &fit.curve);
@@ -82,7 +85,8 @@ impl Search<'_> {
             Shape::Strings => WeightedAutomaton::new(weights, tally.smoothing(edits.len()))
                 .map(|machine| Model::new(machine, signature)),
             Shape::Pairs => {
-                let fallback = (0.1 / (tally.total + 1.0), self.fallback());
+                let one_state = EditWeights::new(edits, &start::normalised(self.base.clone()));
+                let fallback = (0.1 / (tally.total + 1.0), one_state);
                 let machine = WeightedTransducer::new(EditWeights::new(edits, &weights), Some(fallback));
                 machine.map(|machine| Model::new(machine, signature))
             }
@@ -95,41 +99,4 @@ impl Search<'_> {
         model.record.method = Em::NAME.to_owned();
         Ok(model)
     }
-
-    /// The one-state transducer, under which every pair is possible.
-    pub(super) fn fallback(&self) -> EditWeights {
-        EditWeights::new(&self.labels.edits, &start::normalised(self.base.clone()))
-    }
-}
-
-/// The model of the signed transducer `machine`. The one-state transducer takes the share of the
-/// examples that `machine` finds next to impossible, or the share that it leaves `unexplained`.
-pub(super) fn with_fallback(
-    machine: EditWeights,
-    unexplained: f64,
-    sample: &Sample,
-    tally: &Tally,
-    control: &Control,
-) -> Result<Model> {
-    const MOST_CHECKED: usize = 2_000;
-    let fallback = Search::new(Shape::Pairs, sample, tally, None, control)?.fallback();
-    let stride = tally.len().div_ceil(MOST_CHECKED);
-    let missed = (0..tally.len()).step_by(stride).take_while(|_| !control.is_cancelled()).filter(|&index| {
-        let (input, output) = tally.example(index);
-        machine.log_weight(input, output) < fallback.log_weight(input, output) - 10.0
-    });
-    let missed = missed.map(|index| tally.weights[index]).sum::<f64>() * stride as f64 / tally.total;
-    let share = missed
-        .min(0.5)
-        .max(unexplained)
-        .clamp(if tally.listed.is_some() { 1e-13 } else { 0.1 / (tally.total + 1.0) }, 0.999);
-    let machine = WeightedTransducer::new(machine, Some((share, fallback)))
-        .ok_or_else(super::spectral::no_distribution)?;
-    let mut model = Model::new(machine, sample.signature());
-    if share > 0.01 {
-        model.note(format!(
-            "A one-state model takes {share:.2} of the probability, for the pairs that the machine misses."
-        ));
-    }
-    Ok(model)
 }

@@ -1,9 +1,11 @@
 //! Restarts, and the choice of the number of states.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::corpus::{Corpus, Labels, Shape};
-use super::kernel::Layout;
+use super::tables::{LINE, Layout};
 use super::train::{Fit, Plan, train, updates};
 use super::{Em, start};
 use crate::learn::weighted::tally::Tally;
@@ -17,23 +19,49 @@ const MAX_TABLE: usize = 1 << 25;
 const RESTART_WORK: f64 = 6e10;
 /// No larger size is tried once a single run would cost this much.
 const RUN_WORK: f64 = 6e11;
+/// The runs by which a size is judged, unless their number is given. The chosen size gets the rest.
+const TRIAL_RUNS: usize = 4;
 /// A run makes about this many updates, in at least this many rounds.
 const UPDATES: usize = 600;
 const LEAST_ROUNDS: usize = 12;
+/// With more labels than this, substitutions that one state uses less than this often are dropped.
+const FEW_LABELS: usize = 64;
+const LEAST_USES: f64 = 0.01;
 /// A spectral start helps only small machines.
 const MOST_SPECTRAL_STATES: usize = 12;
 
+/// The one-state machine of `corpus`, or without one, the machine whose labels are equally likely.
+pub(super) fn one_state(labels: &Labels, corpus: Option<&Corpus>, control: &Control) -> Weights {
+    let flat = Weights { initial: vec![1.0], arcs: vec![1.0; labels.edits.len()], stops: vec![1.0] };
+    let flat = start::normalised(flat);
+    let Some(corpus) = corpus else { return flat };
+    let rounds = match labels.shape {
+        Shape::Strings => 1,
+        _ => (200 / updates(corpus, labels.edits.len())).clamp(6, 40),
+    };
+    let plan = Plan { rounds, from: 0.0, rate: 0.6, prior: 0.02, discount: 0.0, hmm: false };
+    train(&flat, corpus, None, plan, control).weights
+}
+
+/// `labels` and their one-state machine `base`, without the substitutions that it would almost
+/// never use in this many `examples`. Most are of two symbols that merely occur in one pair.
+fn useful(labels: &Labels, base: &Weights, examples: f64) -> (Labels, Weights) {
+    let steps = examples / base.stops[0];
+    let all = labels.edits.iter().zip(&base.arcs);
+    let (edits, arcs) = all.filter(|&(edit, share)| edit.size() == 1 || share * steps > LEAST_USES).unzip();
+    (Labels::of(labels.shape, edits), start::normalised(Weights { arcs, ..base.clone() }))
+}
+
 /// A sample made ready for many runs of EM.
 pub(crate) struct Search<'a> {
-    pub labels: Labels,
+    pub(super) labels: Labels,
     tally: &'a Tally,
     /// The examples to train on and to hold out, unless all are trained on.
     parts: Option<&'a [Tally; 2]>,
     train: Corpus,
     held: Option<Corpus>,
-
     /// The one-state machine.
-    pub base: Weights,
+    pub(super) base: Weights,
 }
 
 impl<'a> Search<'a> {
@@ -44,22 +72,27 @@ impl<'a> Search<'a> {
         parts: Option<&'a [Tally; 2]>,
         control: &Control,
     ) -> Result<Self> {
-        let labels = Labels::new(shape, sample, tally)?;
-        let corpus = Corpus::new(&labels, parts.map_or(tally, |parts| &parts[0]));
-        let held = parts.map(|parts| Corpus::new(&labels, &parts[1]));
-        let flat = start::normalised(Weights {
-            initial: vec![1.0],
-            arcs: vec![1.0; labels.edits.len()],
-            stops: vec![1.0],
-        });
-        let rounds = if shape == Shape::Strings {
-            1
-        } else {
-            (200 / updates(&corpus, labels.edits.len())).clamp(6, 40)
-        };
-        let plan = Plan { rounds, from: 0.0, rate: 0.6, prior: 0.02, discount: 0.0, hmm: false };
-        let base = train(&flat, &corpus, None, plan, &control.share(0.2)).weights;
+        let (mut labels, trained) =
+            (Labels::new(shape, sample, tally)?, parts.map_or(tally, |parts| &parts[0]));
+        let mut corpus = Corpus::new(&labels, trained, &control.share(0.25)).ok_or(Error::Stopped)?;
+        let mut base = one_state(&labels, Some(&corpus), &control.share(0.2));
+        if shape == Shape::Pairs && labels.edits.len() > FEW_LABELS && corpus.is_whole {
+            let (fewer, fewer_base) = useful(&labels, &base, trained.total);
+            if let Some(lighter) =
+                Corpus::new(&fewer, trained, &control.share(0.5)).filter(|new| new.is_whole)
+            {
+                (labels, base, corpus) = (fewer, fewer_base, lighter);
+            }
+        }
+        let held = parts.and_then(|parts| Corpus::new(&labels, &parts[1], &control.share(0.1)));
         Ok(Self { labels, tally, parts, train: corpus, held, base })
+    }
+
+    /// What a user should know if there was no time to train on every example.
+    pub(super) fn remark(&self) -> Option<String> {
+        let percent = 100.0 * self.train.total / self.tally.total;
+        (!self.train.is_whole)
+            .then(|| format!("there was time to learn from only {percent:.1}% of the examples"))
     }
 
     /// The numbers in the largest table that a run with this many states holds.
@@ -82,7 +115,7 @@ impl<'a> Search<'a> {
     /// Whether a machine has so few parameters that it bears noisy updates. Its likelihood is often
     /// flat, so it also needs more of them.
     fn is_small(&self, states: usize) -> bool {
-        (2..=8).contains(&states) && self.labels.edits.len() <= 64
+        (2..=8).contains(&states) && self.labels.edits.len() <= FEW_LABELS
     }
 
     /// The usual number of rounds in a run.
@@ -96,8 +129,8 @@ impl<'a> Search<'a> {
     pub fn work(&self, states: usize) -> f64 {
         let layout = Layout::new(states, self.labels.edits.len());
         let renormalising = 20 * layout.len() * updates(&self.train, layout.labels);
-        self.rounds(states) as f64
-            * (3 * self.train.arcs * (states + 32) * layout.width + renormalising) as f64
+        let passes = 3 * self.train.arcs * (states + 32) * layout.width.max(LINE);
+        self.rounds(states) as f64 * (passes + renormalising) as f64
     }
 
     fn plan(&self, options: &Em, states: usize) -> Plan {
@@ -136,20 +169,24 @@ impl<'a> Search<'a> {
         start::rotated(&signed?)
     }
 
-    /// The best of several runs, the first of them from a spectral start.
-    fn restarts(&self, options: &Em, states: usize, control: &Control) -> Fit {
-        let affordable = ((RESTART_WORK / self.work(states)) as usize)
-            .clamp(if self.is_small(states) { 4 } else { 2 }, 12);
-        let count = options.restarts.unwrap_or(if states == 1 { 1 } else { affordable });
-        let waves = count.div_ceil(rayon::current_num_threads());
+    /// The number of runs with this many states. Unless it is given it is even, for two threads.
+    fn runs(&self, options: &Em, states: usize) -> usize {
+        let affordable = 2 * (RESTART_WORK / 2.0 / self.work(states)) as usize;
+        let least = if self.is_small(states) { 4 } else { 2 };
+        options.restarts.unwrap_or(if states == 1 { 1 } else { affordable.clamp(least, 12) })
+    }
+
+    /// The best of the runs with these `numbers`. Of several, number 0 has a spectral start.
+    fn restarts(&self, options: &Em, states: usize, numbers: Range<usize>, control: &Control) -> Fit {
+        let (first, count) = (numbers.start, numbers.len());
         let run = |index: usize| {
-            let control = control.share(if waves > 1 { 0.5 } else { 1.0 });
+            let control = control.share(if count > rayon::current_num_threads() { 0.5 } else { 1.0 });
             let guide =
                 (index == 0 && count > 1).then(|| self.spectral_start(states, &control.share(0.3))).flatten();
-            (index == 0 || !control.should_stop())
+            (index == first || !control.should_stop())
                 .then(|| (index, self.run(options, states, index, guide.as_ref(), &control)))
         };
-        let fits = (0..count).into_par_iter().with_max_len(1).filter_map(run);
+        let fits = numbers.into_par_iter().with_max_len(1).filter_map(run);
         let best = fits.max_by(|a, b| a.1.score.total_cmp(&b.1.score).then(b.0.cmp(&a.0)));
         best.expect("the first run is never skipped").1
     }
@@ -163,17 +200,23 @@ impl<'a> Search<'a> {
                     self.table(states)
                 )));
             }
-            return Ok(self.restarts(options, states, control));
+            return Ok(self.restarts(options, states, 0..self.runs(options, states), control));
         }
         let sizes = LADDER.into_iter().filter(|&states| states == 1 || self.affords(states));
         let margin = self.held.as_ref().map_or(1e-5, |held| 2.0 / held.total);
+        let trials = |states: usize| options.restarts.unwrap_or(self.runs(options, states).min(TRIAL_RUNS));
         let best = climb(sizes, margin, |states| {
             control.progress("trying sizes", states as u64, None);
             let fit = (states == 1 || !control.should_stop())
-                .then(|| self.restarts(options, states, &control.share(0.5)))?;
+                .then(|| self.restarts(options, states, 0..trials(states), &control.share(0.5)))?;
             Some((self.loss(&fit), fit))
         });
-        Ok(best.expect("one state is always tried"))
+        let best = best.expect("one state is always tried");
+        let states = best.weights.states();
+        let rest = Some(trials(states)..self.runs(options, states));
+        let rest = rest.filter(|rest| !rest.is_empty() && !control.should_stop());
+        let rival = rest.map(|rest| self.restarts(options, states, rest, control));
+        Ok(rival.filter(|rival| rival.score > best.score).unwrap_or(best))
     }
 
     /// The held-out loss; without held-out examples, the training loss and a charge for each parameter.
@@ -188,8 +231,10 @@ impl<'a> Search<'a> {
 
     /// The weights of each run after a few more rounds on all the examples, tidied.
     pub fn finish(&self, runs: &[(&Em, &Fit)], control: &Control) -> Vec<Weights> {
-        let all =
-            self.parts.filter(|_| !control.should_stop()).map(|_| Corpus::new(&self.labels, self.tally));
+        let is_wanted =
+            self.parts.is_some() && self.train.is_whole && !runs.is_empty() && !control.should_stop();
+        let all = is_wanted.then(|| Corpus::new(&self.labels, self.tally, &control.share(0.5)));
+        let all = all.flatten().filter(|all| all.is_whole);
         let finish = |&(options, fit): &(&Em, &Fit)| {
             let states = fit.weights.states();
             let from = if self.is_small(states) { 0.3 } else { 0.7 };

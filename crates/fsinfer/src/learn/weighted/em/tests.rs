@@ -1,5 +1,6 @@
 use super::corpus::{Corpus, Labels};
-use super::kernel::{Floats, Tables, Workspace};
+use super::kernel::Workspace;
+use super::tables::Tables;
 use super::*;
 use crate::Symbol;
 use crate::symbols::Split;
@@ -27,14 +28,13 @@ fn the_kernel_matches_plain_scoring_and_finite_differences() {
     let strings = Sample::from_strings(&strings, Split::Chars);
     let pairs = Sample::from_pairs(&pairs, Split::Chars, Split::Chars);
     for (shape, sample) in [(Shape::Strings, &strings), (Shape::Nested, &strings), (Shape::Pairs, &pairs)] {
-        for states in [1, 3, 23, 70, 100] {
+        for states in [1, 3, 7, 16, 23, 70, 100] {
             let tally = Tally::of(sample);
             let labels = Labels::new(shape, sample, &tally).unwrap();
             let base = Weights { initial: vec![1.0], arcs: vec![0.1; labels.edits.len()], stops: vec![0.2] };
             let tables = Tables::new(&start::random(&base, states, &mut Control::default().rng(1)));
-            let mut space = Workspace::default();
-            space.gradient = Floats::zeros(tables.layout.len());
-            let corpus = Corpus::new(&labels, &tally);
+            let mut space = Workspace::new(tables.layout);
+            let corpus = Corpus::new(&labels, &tally, &Control::default()).unwrap();
             let fast: f64 =
                 corpus.shards.iter().map(|shard| space.learn(&tables, shard, 0.0).log_likelihood).sum();
             let slow = slow_log_likelihood(&labels, &tables.weights(), &tally);
@@ -53,4 +53,19 @@ fn the_kernel_matches_plain_scoring_and_finite_differences() {
             assert!((measured / expected - 1.0).abs() < 1e-3, "{shape:?} {states}: {measured} {expected}");
         }
     }
+}
+
+#[test]
+fn a_corpus_that_is_stopped_keeps_a_fair_part_or_nothing() {
+    let control = Control::default();
+    control.cancel();
+    let corpus = |pairs: &[(String, String)]| {
+        let sample = Sample::from_pairs(pairs, Split::Chars, Split::Chars);
+        let tally = Tally::of(&sample);
+        Corpus::new(&Labels::new(Shape::Pairs, &sample, &tally).unwrap(), &tally, &control)
+    };
+    let part = corpus(&Vec::from_iter((0..5_000).map(|n| (n.to_string(), n.to_string())))).unwrap();
+    assert_eq!((part.shards.len(), part.is_whole), (1, false));
+    assert_eq!(part.total, part.shards[0].ends.len() as f64);
+    assert!(corpus(&[("a".repeat(1_000), "b".repeat(1_000))]).is_none());
 }

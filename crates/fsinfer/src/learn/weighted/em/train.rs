@@ -7,12 +7,11 @@ use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use super::corpus::{Corpus, Shard};
-use super::kernel::{Evidence, Floats, Layout, Tables, Workspace};
+use super::kernel::{Evidence, Workspace};
+use super::tables::{Floats, Layout, Tables, discounted, sum};
 use crate::Control;
 use crate::machine::weighted::Weights;
 
-/// The least weight of any parameter, so that no example is impossible and nothing is subnormal.
-const FLOOR: f32 = 1e-10;
 /// Partial sums over shards. Their number is fixed, so that threads do not change the result.
 const LANES: usize = 8;
 /// The rate falls from this much of the run onwards, and plain EM takes over at the second.
@@ -92,7 +91,13 @@ pub(crate) fn train(
             discount: plan.discount * (progress / COOLING[0]).min(1.0) as f32,
             hmm: plan.hmm,
         };
-        let Some(fitted) = trainer.round(batch, update) else { break };
+        let Some(fitted) = trainer.round(batch, update) else {
+            // Even a part of the first round improves on the start.
+            if best.curve.is_empty() {
+                best.weights = trainer.tables.weights();
+            }
+            break;
+        };
         let score = held.map_or(fitted, |held| mean_log_likelihood(&trainer.tables, held));
         let has_settled = is_plain && best.curve.last().is_some_and(|last| (fitted - last).abs() < 2e-7);
         best.curve.push(fitted);
@@ -174,11 +179,7 @@ impl<'a> Trainer<'a> {
     fn expect(&mut self, shards: &[Shard], censor: f64) -> Option<Evidence> {
         let (tables, control, layout) = (&self.tables, self.control, self.tables.layout);
         let lanes = shards.len().min(if layout.len() > 1 << 22 { 2 } else { LANES });
-        self.lanes.resize_with(lanes, || {
-            let mut lane = Workspace::default();
-            lane.gradient = Floats::zeros(layout.len());
-            lane
-        });
+        self.lanes.resize_with(lanes, || Workspace::new(layout));
         if censor > 0.0 {
             self.lanes[0].gradient = layout.spread(&tables.weights().totals()?.visits, censor);
         }
@@ -203,120 +204,17 @@ impl<'a> Trainer<'a> {
             *count = ((1.0 - rate) * *count + rate * scale * *weight * std::mem::take(slope)).max(1e-15);
             *weight = discounted(*count, own_discount);
         }
-        for row in self.tables.forward.chunks_exact_mut(self.tables.layout.width).filter(|_| prior > 0.0) {
-            row[..self.tables.layout.states].iter_mut().for_each(|count| *count += prior);
+        if prior > 0.0 {
+            let Layout { states, width, .. } = self.tables.layout;
+            let priors =
+                Vec::from_iter((0..16 * width).map(|at| if at % width < states { prior } else { 0.0 }));
+            for rows in self.tables.forward.chunks_mut(priors.len()) {
+                rows.iter_mut().zip(&priors).for_each(|(count, prior)| *count += prior);
+            }
         }
         if hmm {
             self.tables.factorise(discount);
         }
         self.tables.normalise();
-    }
-}
-
-/// A smooth form of `count - discount` that stays positive.
-#[inline(always)]
-fn discounted(count: f32, discount: f32) -> f32 {
-    count * (count / (count + discount))
-}
-
-#[inline(always)]
-fn sum(row: &[f32]) -> f32 {
-    let mut sums = [0.0; 8];
-    for part in row.as_chunks::<8>().0 {
-        for lane in 0..8 {
-            sums[lane] += part[lane];
-        }
-    }
-    sums.iter().sum()
-}
-
-impl Layout {
-    /// A table that holds, for each parameter, `scale` times the `visits` of the state that it leaves.
-    fn spread(self, visits: &[f64], scale: f64) -> Floats {
-        let mut table = Floats::zeros(self.len());
-        for (row, visits) in table[..self.initial()].chunks_exact_mut(self.width).zip(visits.iter().cycle()) {
-            row[..self.states].fill((scale * visits) as f32);
-        }
-        table[self.initial()..][..self.states].fill(scale as f32);
-        table[self.stops()..]
-            .iter_mut()
-            .zip(visits)
-            .for_each(|(entry, visits)| *entry = (scale * visits) as f32);
-        table
-    }
-}
-
-impl Tables {
-    pub fn new(weights: &Weights) -> Self {
-        let layout = Layout::new(weights.states(), weights.matrices().len());
-        let mut forward = Floats::zeros(layout.len());
-        let rows = weights.arcs.chunks_exact(layout.states).chain([&weights.initial[..], &weights.stops]);
-        for (padded, row) in forward.chunks_exact_mut(layout.width).zip(rows) {
-            padded.iter_mut().zip(row).for_each(|(padded, &weight)| *padded = weight as f32);
-        }
-        let mut tables = Self { layout, forward, backward: Floats::zeros(layout.len()) };
-        tables.normalise();
-        tables
-    }
-
-    pub fn weights(&self) -> Weights {
-        let Layout { states, width, .. } = self.layout;
-        let mut arcs = Vec::with_capacity(self.forward.len() / width * states);
-        for row in self.forward.chunks_exact(width) {
-            arcs.extend(row[..states].iter().map(|&weight| f64::from(weight)));
-        }
-        let (stops, initial) = (arcs.split_off(arcs.len() - states), arcs.split_off(arcs.len() - states));
-        Weights { initial, arcs, stops }
-    }
-
-    /// Replaces counts by the product of their margins: a label, and then independently a state.
-    #[inline(always)]
-    fn factorise(&mut self, discount: f32) {
-        let Layout { states, width, .. } = self.layout;
-        let arcs = &mut self.forward[..self.layout.initial()];
-        let mut onward = vec![0.0; states * width];
-        for matrix in arcs.chunks_exact(states * width) {
-            onward.iter_mut().zip(matrix).for_each(|(sum, count)| *sum += count);
-        }
-        for row in onward.chunks_exact_mut(width) {
-            row.iter_mut().for_each(|count| *count = discounted(*count, discount).max(1e-15));
-            let total = sum(row);
-            row.iter_mut().for_each(|count| *count /= total);
-        }
-        for (row, onward) in arcs.chunks_exact_mut(width).zip(onward.chunks_exact(width).cycle()) {
-            let emitted = discounted(sum(row), discount).max(1e-15);
-            row.iter_mut().zip(onward).for_each(|(count, share)| *count = emitted * share);
-        }
-    }
-
-    /// Turns counts into probabilities, and fills the transposed table.
-    #[inline(always)]
-    fn normalise(&mut self) {
-        let Layout { states, width, .. } = self.layout;
-        let (arcs, ends) = self.forward.split_at_mut(self.layout.initial());
-        let (initial, stops) = ends.split_at_mut(width);
-        let mut totals: Vec<f32> = stops[..states].iter().map(|stop| stop + 1e-30).collect();
-        for (row, state) in arcs.chunks_exact(width).zip((0..states).cycle()) {
-            totals[state] += sum(row);
-        }
-        let starts = sum(initial) + 1e-30;
-        for (row, total) in
-            arcs.chunks_exact_mut(width).zip(totals.iter().cycle()).chain([(initial, &starts)])
-        {
-            let scale = total.recip();
-            row[..states].iter_mut().for_each(|weight| *weight = (*weight * scale).max(FLOOR));
-            row[states..].fill(0.0);
-        }
-        stops.iter_mut().zip(&totals).for_each(|(stop, total)| *stop = (*stop / total).max(FLOOR));
-        stops[states..].fill(0.0);
-        for (matrix, flipped) in
-            arcs.chunks_exact(states * width).zip(self.backward.chunks_exact_mut(states * width))
-        {
-            for (column, flipped) in flipped.chunks_exact_mut(width).enumerate() {
-                for row in 0..states {
-                    flipped[row] = matrix[row * width + column];
-                }
-            }
-        }
     }
 }

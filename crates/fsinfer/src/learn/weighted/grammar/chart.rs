@@ -1,17 +1,24 @@
-//! Inside-outside over one chart that all strings share.
+//! Inside-outside over a chart that strings share.
 //!
-//! Each distinct substring is a node, computed once. A string that is too long to afford is
-//! replaced by wildcards, so that its length still counts and short strings are not favoured.
+//! Each distinct substring is a node, computed once in each part of the chart.
+//! A string that is too long to afford is replaced by wildcards, so that its length still counts
+//! and short strings are not favoured.
 
 use fearless_simd::{Level, dispatch};
 use fsinfer_numeric::dot;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::Symbol;
 use crate::learn::weighted::tally::Tally;
 use crate::machine::weighted::Rules;
 use crate::machine::weighted::scaled::{logarithm, power_of_two, rescale};
 use crate::symbols::Strings;
+use crate::{Control, Symbol};
+
+/// About how many splits make one part of a chart. Threads take a part each.
+const PART_SPLITS: f64 = 4e5;
+/// The nodes of a pass between looks at the clock.
+const POLL: usize = 1024;
 
 /// The number of splits of all the spans of a string.
 pub(super) fn splits(length: usize) -> f64 {
@@ -19,38 +26,91 @@ pub(super) fn splits(length: usize) -> f64 {
     (length.powi(3) - length) / 6.0
 }
 
-/// The substrings of some strings. The first nodes are the letters, and then the wildcard.
-#[derive(Debug, Default)]
+/// The strings that rules are fitted to.
 pub(super) struct Chart {
-    letters: usize,
-    /// The left and right part of each split of each node. Parts come before the whole.
-    splits: Strings<[u32; 2]>,
-    longer: FxHashMap<(u32, Symbol), u32>,
-    /// The node and the weight of each string.
-    roots: Vec<(usize, f64)>,
+    parts: Vec<Part>,
 }
 
 impl Chart {
     /// The chart of every `stride`-th string of up to `longest` symbols, and of the lengths of
     /// the rest. A length past `longest_counted` counts as the last one within it, if there is one.
     pub fn new(tally: &Tally, letters: usize, stride: usize, longest: usize, longest_counted: usize) -> Self {
-        let mut chart =
-            Self { letters, splits: vec![[[0; 2]; 0]; letters + 1].into_iter().collect(), ..Self::default() };
         let (first, exact, counted) = (tally.up_to(0), tally.up_to(longest), tally.up_to(longest_counted));
-        for index in (first..exact).step_by(stride) {
-            let weight = tally.weights[index..exact.min(index + stride)].iter().sum();
-            let prefixes = chart.insert(&tally.inputs[index]);
-            chart.roots.push((prefixes[prefixes.len() - 1] as usize, weight));
-        }
+        let (parsed, mut room) = (Vec::from_iter((first..exact).step_by(stride)), PART_SPLITS);
+        let is_last = |&index: &usize| {
+            room = if room < 0.0 { PART_SPLITS } else { room } - splits(tally.size(index));
+            room < 0.0
+        };
+        let hands: Vec<&[usize]> = parsed.split_inclusive(is_last).collect();
+        let parts = hands.into_par_iter().map(|hand| {
+            let mut part = Part::new(letters);
+            for &index in hand {
+                let weight = tally.weights[index..exact.min(index + stride)].iter().sum();
+                let prefixes = part.insert(&tally.inputs[index]);
+                part.roots.push((prefixes[prefixes.len() - 1] as usize, weight));
+            }
+            part
+        });
+        let mut parts: Vec<Part> = parts.collect();
         if counted > exact {
-            let prefixes = chart.insert(&vec![Symbol::new(letters); tally.size(counted - 1)]);
+            let mut part = Part::new(letters);
+            let prefixes = part.insert(&vec![Symbol::new(letters); tally.size(counted - 1)]);
             let length = |index: usize| tally.size(index.min(counted - 1));
             for same in Vec::from_iter(exact..tally.len()).chunk_by(|&a, &b| length(a) == length(b)) {
                 let weight = same.iter().map(|&index| tally.weights[index]).sum();
-                chart.roots.push((prefixes[length(same[0]) - 1] as usize, weight));
+                part.roots.push((prefixes[length(same[0]) - 1] as usize, weight));
             }
+            parts.push(part);
         }
-        chart
+        Self { parts }
+    }
+
+    /// About how many multiplications one round costs.
+    pub fn work(&self, states: usize) -> f64 {
+        let width = states.next_power_of_two().max(4);
+        let work = |Part { splits, .. }: &Part| {
+            4 * states * width * (splits.items().len() + splits.len() * states) + 100 * splits.items().len()
+        };
+        self.parts.iter().map(work).sum::<usize>() as f64
+    }
+
+    /// The weight of its strings.
+    pub fn weight(&self) -> f64 {
+        self.parts.iter().flat_map(|part| &part.roots).map(|root| root.1).sum()
+    }
+
+    /// The mean log-likelihood under `rules` and the expected count of each rule, unless it is stopped.
+    pub fn expect(&self, rules: &Rules, control: &Control) -> Option<(f64, Rules)> {
+        let expect = |part: &Part| match rules.states() {
+            ..=4 => dispatch!(Level::new(), _simd => part.inside_outside::<4>(rules, control)),
+            5..=8 => dispatch!(Level::new(), _simd => part.inside_outside::<8>(rules, control)),
+            9..=16 => dispatch!(Level::new(), _simd => part.inside_outside::<16>(rules, control)),
+            _ => dispatch!(Level::new(), _simd => part.inside_outside::<32>(rules, control)),
+        };
+        let (mut log_likelihood, mut counts) = (0.0, rules.clone());
+        counts.all_mut().for_each(|count| *count = 0.0);
+        for (own, part) in self.parts.par_iter().map(expect).collect::<Option<Vec<_>>>()? {
+            log_likelihood += own;
+            counts.all_mut().zip(part.all()).for_each(|(count, own)| *count += own);
+        }
+        Some((log_likelihood / self.weight().max(f64::MIN_POSITIVE), counts))
+    }
+}
+
+/// The substrings of some strings. The first nodes are the letters, and then the wildcard.
+#[derive(Default)]
+struct Part {
+    letters: usize,
+    /// The left and right node of each split of each node. They come before the whole.
+    splits: Strings<[u32; 2]>,
+    longer: FxHashMap<(u32, Symbol), u32>,
+    /// The node and the weight of each string.
+    roots: Vec<(usize, f64)>,
+}
+
+impl Part {
+    fn new(letters: usize) -> Self {
+        Self { letters, splits: vec![[[0; 2]; 0]; letters + 1].into_iter().collect(), ..Self::default() }
     }
 
     /// Adds the substrings of `string`, and returns the nodes of its prefixes.
@@ -72,32 +132,20 @@ impl Chart {
         from.swap_remove(0)
     }
 
-    /// About how many multiplications one round costs.
-    pub fn work(&self, states: usize) -> f64 {
-        let width = states.next_power_of_two().max(4);
-        (4 * states * width * (self.splits.items().len() + self.splits.len() * states)
-            + 100 * self.splits.items().len()) as f64
-    }
-
-    /// The mean log-likelihood under `rules`, and the expected count of each rule.
-    pub fn expect(&self, rules: &Rules) -> (f64, Rules) {
-        match rules.states() {
-            ..=4 => dispatch!(Level::new(), _simd => self.inside_outside::<4>(rules)),
-            5..=8 => dispatch!(Level::new(), _simd => self.inside_outside::<8>(rules)),
-            9..=16 => dispatch!(Level::new(), _simd => self.inside_outside::<16>(rules)),
-            _ => dispatch!(Level::new(), _simd => self.inside_outside::<32>(rules)),
-        }
-    }
-
-    /// [`expect`](Self::expect), with vectors padded to `D`. The outside pass is the gradient.
+    /// The log-likelihood and the expected counts, with vectors padded to `D`. The outside pass is
+    /// the gradient.
     #[inline(always)]
-    fn inside_outside<const D: usize>(&self, rules: &Rules) -> (f64, Rules) {
+    fn inside_outside<const D: usize>(&self, rules: &Rules, control: &Control) -> Option<(f64, Rules)> {
+        let is_stopped = |node: usize| node.is_multiple_of(POLL) && control.should_stop();
         let (states, nodes) = (rules.states(), self.splits.len());
         let (start, binary) = (padded::<D>(&rules.start, states)[0], padded::<D>(&rules.binary, states));
         let mut inside = padded::<D>(&rules.letters, states);
         inside.push(std::array::from_fn(|state| inside.iter().map(|letter| letter[state]).sum()));
         let mut exponents = vec![0; nodes];
         for node in self.letters + 1..nodes {
+            if is_stopped(node) {
+                return None;
+            }
             let (pairs, top) = self.pairs(node, &inside, &exponents);
             let mut vector = [0.0; D];
             for left in 0..states {
@@ -118,6 +166,9 @@ impl Chart {
         }
         let mut slopes = vec![[0.0; D]; binary.len()];
         for node in (self.letters + 1..nodes).rev() {
+            if is_stopped(node) {
+                return None;
+            }
             let (pairs, top) = self.pairs(node, &inside, &exponents);
             let (mut above, mut below) = ([0.0; D], [[0.0; D]; D]);
             add_scaled(&mut above, power_of_two((top - exponents[node]).min(1000)), &outside[node]);
@@ -151,7 +202,7 @@ impl Chart {
             letters: counts(&rules.letters, &outside),
             binary: counts(&rules.binary, &slopes),
         };
-        (log_likelihood / self.weight().max(f64::MIN_POSITIVE), counts)
+        Some((log_likelihood, counts))
     }
 
     /// The sum over the splits of `node` of the outer product of their parts, and its exponent.
@@ -173,11 +224,6 @@ impl Chart {
             }
         }
         (pairs, top)
-    }
-
-    /// The weight of its strings.
-    pub fn weight(&self) -> f64 {
-        self.roots.iter().map(|root| root.1).sum()
     }
 }
 
@@ -202,7 +248,7 @@ mod tests {
     use crate::machine::Example;
     use crate::machine::weighted::Grammar;
     use crate::symbols::Split;
-    use crate::{Control, Machine, Sample};
+    use crate::{Machine, Sample};
 
     #[test]
     fn counts_match_finite_differences_and_wildcards_sum_over_letters() {
@@ -217,10 +263,10 @@ mod tests {
         };
         for states in [1, 3, 5] {
             let mut rules = random(states, 2, 0, &mut Control::default().rng(0));
-            let ((mean, counts), before) = (Chart::new(&tally, 2, 1, 3, 9).expect(&rules), slow(&rules));
+            let (mean, counts) = Chart::new(&tally, 2, 1, 3, 9).expect(&rules, &Control::default()).unwrap();
+            let before = slow(&rules);
             assert!((5.0 * mean - before).abs() < 1e-9);
-            let all = rules.start.iter_mut().chain(&mut rules.letters).chain(&mut rules.binary);
-            all.step_by(2).for_each(|weight| *weight *= 1.0 + 1e-7);
+            rules.all_mut().step_by(2).for_each(|weight| *weight *= 1.0 + 1e-7);
             let expected: f64 = counts.all().step_by(2).sum();
             assert!(((slow(&rules) - before) / 1e-7 - expected).abs() < 1e-4);
         }

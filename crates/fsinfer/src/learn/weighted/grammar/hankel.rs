@@ -4,6 +4,7 @@
 //! also name where they split. An entry is the weight of the parses that put the one in the other.
 
 use fsinfer_numeric::{Matrix, Svd};
+use rayon::prelude::*;
 
 use crate::learn::weighted::completion::constraints::{Block, Builder, Constraints, Numbering, check_size};
 use crate::learn::weighted::completion::{Factors, Hankel};
@@ -55,6 +56,7 @@ impl<'a> GrammarHankel<'a> {
             (Numbering::default(), Numbering::default(), Builder::default());
         rows.add((&[][..], &[][..], 0));
         for string in tally.inputs.iter().take(sizes.len()) {
+            control.check()?;
             for span in spans(string) {
                 contexts(string, span).for_each(|row| _ = rows.add(row));
                 insides(string, span).for_each(|column| _ = columns.add(column));
@@ -68,7 +70,7 @@ impl<'a> GrammarHankel<'a> {
             tally,
             letters,
             length,
-            constraints: builder.finish(rows.keys.len(), columns.keys.len()),
+            constraints: builder.finish(rows.keys.len(), columns.keys.len(), control)?,
             columns,
         })
     }
@@ -146,8 +148,7 @@ impl Hankel for GrammarHankel<'_> {
             (0..rank * rank).map(move |at| left[at / rank] * right[at % rank])
         });
         let products = Matrix::new(splits.len(), rank * rank, products.collect());
-        let empty =
-            if self.tally.size(0) == 0 { self.tally.frequencies(&self.tally.weights)[0] } else { 0.0 };
+        let empty = self.tally.empty_share();
         let rules = Rules {
             start: u[0].iter().map(|weight| weight / (1.0 - empty)).collect(),
             letters: (0..self.letters).flat_map(|letter| vector(&[Symbol::new(letter)])).collect(),
@@ -157,7 +158,7 @@ impl Hankel for GrammarHankel<'_> {
     }
 
     fn predict(&self, grammar: &Grammar) -> Vec<f64> {
-        let observed = self.tally.inputs.iter().take(self.judged());
+        let observed = (0..self.judged()).into_par_iter().map(|index| &self.tally.inputs[index]);
         observed.map(|string| grammar.score(&Example::string(string)).exp()).collect()
     }
 }

@@ -35,7 +35,7 @@ impl Run {
         let affordable = ((RUN_WORK / chart.work(self.rules.states())) as usize).max(20);
         let (mut trial, mut stride, mut last) = (self.rules.clone(), 1.0, f64::NEG_INFINITY);
         for _ in (0..rounds.min(affordable)).take_while(|_| !control.should_stop()) {
-            let (score, counts) = chart.expect(&trial);
+            let Some((score, counts)) = chart.expect(&trial, control) else { break };
             if stride > 1.0 && (score < last || !counts.is_finite()) {
                 (trial, stride) = (self.rules.clone(), 1.0);
                 continue;
@@ -49,7 +49,7 @@ impl Run {
                 break;
             }
             stride = f64::min(1.3 * stride, 20.0);
-            for (old, new) in each_weight(&mut trial).zip(self.rules.all()) {
+            for (old, new) in trial.all_mut().zip(self.rules.all()) {
                 *old *= (new / *old).clamp(1e-3, 1e3).powf(stride);
             }
             trial = normalised(trial, |weight| weight.max(1e-20));
@@ -62,27 +62,17 @@ impl Run {
     }
 }
 
-fn each_weight(rules: &mut Rules) -> impl Iterator<Item = &mut f64> {
-    rules.start.iter_mut().chain(&mut rules.letters).chain(&mut rules.binary)
-}
-
 /// Probabilities in proportion to the `adjusted` counts.
 fn normalised(mut rules: Rules, adjusted: impl Fn(f64) -> f64) -> Rules {
     let states = rules.states();
-    each_weight(&mut rules).for_each(|count| *count = adjusted(*count));
+    rules.all_mut().for_each(|count| *count = adjusted(*count));
     let mut totals = vec![f64::MIN_POSITIVE; states];
-    rules
-        .letters
-        .iter()
-        .chain(&rules.binary)
-        .enumerate()
-        .for_each(|(at, count)| totals[at % states] += count);
-    rules
-        .letters
-        .iter_mut()
-        .chain(&mut rules.binary)
-        .enumerate()
-        .for_each(|(at, count)| *count /= totals[at % states]);
+    for row in rules.letters.chunks_exact(states).chain(rules.binary.chunks_exact(states)) {
+        totals.iter_mut().zip(row).for_each(|(total, count)| *total += count);
+    }
+    for row in rules.letters.chunks_exact_mut(states).chain(rules.binary.chunks_exact_mut(states)) {
+        row.iter_mut().zip(&totals).for_each(|(count, total)| *count /= total);
+    }
     let starts = rules.start.iter().sum::<f64>() + f64::MIN_POSITIVE;
     rules.start.iter_mut().for_each(|count| *count /= starts);
     rules
@@ -101,20 +91,24 @@ pub(super) fn random(states: usize, letters: usize, lexical: usize, rng: &mut Rn
 }
 
 /// The length up to which strings are parsed, within a `budget` of splits but at least for half
-/// of the weight, and the splits that this takes.
-fn affordable_length(tally: &Tally, budget: f64) -> (usize, f64) {
+/// of the weight.
+fn affordable_length(tally: &Tally, budget: f64) -> usize {
     let mut rest = budget;
     let beyond = (0..tally.len()).map(|index| tally.size(index)).find(|&length| {
         rest -= splits(length);
         rest < 0.0
     });
-    let length = beyond.map_or(tally.largest(), |length| length - 1).max(tally.size_holding(0.5));
-    (length, (0..tally.up_to(length)).map(|index| splits(tally.size(index))).sum())
+    beyond.map_or(tally.largest(), |length| length - 1).max(tally.size_holding(0.5))
+}
+
+/// The splits of the strings of up to this `length`.
+fn splits_up_to(tally: &Tally, length: usize) -> f64 {
+    (0..tally.up_to(length)).map(|index| splits(tally.size(index))).sum()
 }
 
 /// A small chart that stands for `tally`.
 fn search_chart(tally: &Tally, letters: usize, longest: usize) -> Chart {
-    let cost: f64 = (0..tally.up_to(longest)).map(|index| splits(tally.size(index))).sum();
+    let cost = splits_up_to(tally, longest);
     let stride = ((cost / SEARCH_SPLITS) as usize).clamp(1, tally.len().div_ceil(50));
     Chart::new(tally, letters, stride, longest, tally.size_holding(0.999).min(150))
 }
@@ -128,7 +122,7 @@ fn race(chart: &Chart, states: usize, letters: usize, restarts: usize, control: 
         (0..restarts).map(|index| Run { rules: start(index), curve: Vec::new() }).collect();
     loop {
         let rounds = if runs.len() == 1 { 200 } else { 40 };
-        runs = runs.into_par_iter().map(|run| run.advance(chart, rounds, control)).collect();
+        runs = runs.into_par_iter().with_max_len(1).map(|run| run.advance(chart, rounds, control)).collect();
         if runs.len() == 1 {
             return runs.remove(0);
         }
@@ -161,9 +155,15 @@ fn search(
         control.progress("trying sizes", states as u64, None);
         let run =
             (states == LADDER[1] || !control.should_stop()).then(|| race(states, &control.share(0.5)))?;
-        let used = || chart.expect(&run.rules).1.all().filter(|&count| count > 0.1).count() as f64;
-        let charged = || 0.5 * (tally.total + 1.0).ln() * used() / tally.total - run.score();
-        Some((held.as_ref().map_or_else(charged, |held| -held.expect(&run.rules).0), run))
+        // Without held-out strings, each rule in use is charged for.
+        let loss = match &held {
+            Some(held) => held.expect(&run.rules, control).map(|(score, _)| -score),
+            None => chart.expect(&run.rules, control).map(|(_, counts)| {
+                let used = counts.all().filter(|&count| count > 0.1).count() as f64;
+                0.5 * (tally.total + 1.0).ln() * used / tally.total - run.score()
+            }),
+        };
+        Some((loss.unwrap_or(f64::INFINITY), run))
     });
     best.expect("the least size is always tried")
 }
@@ -175,10 +175,8 @@ pub(super) fn learn(
     control: &Control,
 ) -> Result<Model> {
     let letters = sample.inputs.alphabet().len();
-    let (mut longest, mut cost) = affordable_length(tally, FINAL_SPLITS);
-    if let Some(given) = options.max_length {
-        (longest, cost) = (given, (0..tally.up_to(given)).map(|index| splits(tally.size(index))).sum());
-    }
+    let longest = options.max_length.unwrap_or_else(|| affordable_length(tally, FINAL_SPLITS));
+    let cost = splits_up_to(tally, longest);
     if cost > MAX_SPLITS {
         return Err(Error::Limit(format!(
             "the strings of up to {longest} symbols need a chart of {cost:.0} splits, and at most {MAX_SPLITS} fit; \
@@ -188,27 +186,27 @@ pub(super) fn learn(
     if tally.up_to(longest) == tally.up_to(0) && tally.largest() > 0 {
         return Err(Error::Data(format!("no string has 1 to {longest} symbols; raise --max-length")));
     }
-    let searched = affordable_length(tally, SEARCH_SPLITS).0.min(longest);
-    let run = search(options, tally, letters, searched, &control.share(0.7));
-    let chart = Chart::new(tally, letters, 1, longest, LONGEST_COUNTED);
-    let run = run.advance(&chart, 100, control);
-    let counts =
-        (!control.should_stop()).then(|| chart.expect(&run.rules).1).filter(|counts| counts.is_finite());
-    let rules =
-        counts.map_or(run.rules, |counts| normalised(counts, |count| if count < 1e-3 { 0.0 } else { count }));
-    let empty = if tally.size(0) == 0 { tally.frequencies(&tally.weights)[0] } else { 0.0 };
-    let mut model = Model::new(Grammar::new(rules, empty), sample.signature());
+    let searched = affordable_length(tally, SEARCH_SPLITS).min(longest);
+    let mut run = search(options, tally, letters, searched, &control.share(0.7));
+    if !control.should_stop() {
+        let chart = Chart::new(tally, letters, 1, longest, LONGEST_COUNTED);
+        run = run.advance(&chart, 100, control);
+        if let Some((_, counts)) = chart.expect(&run.rules, control).filter(|found| found.1.is_finite()) {
+            run.rules = normalised(counts, |count| if count < 1e-3 { 0.0 } else { count });
+        }
+    }
+    let mut model = Model::new(Grammar::new(run.rules, tally.empty_share()), sample.signature());
     let beyond =
         |length: usize| 100.0 * tally.weights[tally.up_to(length)..].iter().sum::<f64>() / tally.total;
     if tally.largest() > longest {
         model.note(format!(
-            "Strings of more than {longest} symbols, {:.2}% of the sample, count only by their length; --max-length changes that.",
+            "strings of more than {longest} symbols, {:.2}% of the sample, count only by their length; --max-length changes that",
             beyond(longest)
         ));
     }
     if tally.largest() > longest.max(LONGEST_COUNTED) {
         model.note(format!(
-            "Those of more than {LONGEST_COUNTED}, {:.2}%, do not count in full.",
+            "strings of more than {LONGEST_COUNTED} symbols, {:.2}% of the sample, do not count in full",
             beyond(LONGEST_COUNTED)
         ));
     }

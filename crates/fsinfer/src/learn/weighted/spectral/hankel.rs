@@ -4,15 +4,19 @@
 //! matrix is the table of those two, summed over the shorter contexts that each implies.
 
 use fsinfer_numeric::{Matrix, Operator, Sparse, Svd, add_scaled};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Statistics;
 use crate::learn::weighted::tally::Tally;
 use crate::machine::weighted::Weights;
-use crate::{Control, Symbol};
+use crate::{Control, Result, Symbol};
+
+/// The cuts that are counted between looks at the clock. A smaller sample is never stopped.
+pub(super) const POLL: usize = 1 << 17;
 
 /// Which Hankel matrix to use.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Basis {
     pub statistics: Statistics,
     /// The longest context.
@@ -34,12 +38,13 @@ struct Contexts {
 
 impl Contexts {
     /// The contexts after each cut, or if `is_left`, before it.
-    fn new(tally: &Tally, basis: Basis, is_left: bool) -> Self {
+    fn new(tally: &Tally, basis: Basis, is_left: bool, control: &Control) -> Result<Self> {
         let is_anchored = basis.statistics == Statistics::Strings;
         let mut children: FxHashMap<(u32, Symbol), u32> = FxHashMap::default();
         let (mut parents, mut counts, mut at_cut) = (vec![0], vec![0.0], Vec::new());
         for (string, &weight) in tally.inputs.iter().zip(&tally.weights) {
             for cut in 0..=string.len() {
+                poll(at_cut.len(), control)?;
                 let side = if is_left { &string[..cut] } else { &string[cut..] };
                 if is_anchored && side.len() > basis.length {
                     at_cut.push(None);
@@ -76,7 +81,7 @@ impl Contexts {
         let scale =
             |&node: &usize| if basis.is_scaled { (tally.total / (counts[node] + 5.0)).sqrt() } else { 1.0 };
         at_cut.iter_mut().for_each(|context| *context = context.and_then(|node| ids[node as usize]));
-        Self { at_cut, shorter, scales: kept.iter().map(scale).collect() }
+        Ok(Self { at_cut, shorter, scales: kept.iter().map(scale).collect() })
     }
 
     /// Gives each context the sum of the scaled rows of the contexts that it implies.
@@ -104,6 +109,11 @@ impl Contexts {
     }
 }
 
+/// Fails if `cut` is one at which to look at the clock, and it is time to stop.
+fn poll(cut: usize, control: &Control) -> Result<()> {
+    if (cut + 1).is_multiple_of(POLL) { control.check() } else { Ok(()) }
+}
+
 fn add_row(matrix: &mut Matrix, to: usize, from: usize) {
     let width = matrix.columns();
     let rows = matrix
@@ -116,14 +126,27 @@ fn add_row(matrix: &mut Matrix, to: usize, from: usize) {
 /// The frequency of each symbol, or none, between each left and right context; in that order.
 type Table = Vec<((u32, u32, u32), f64)>;
 
-fn merged(mut table: Table) -> Table {
-    table.sort_by_key(|&((symbol, left, right), _)| {
+/// The sum of the frequencies of the cuts that have each key. `key` takes the number of a cut,
+/// and the symbol after it.
+fn table(
+    tally: &Tally,
+    key: impl Fn(usize, Option<&Symbol>) -> Option<(u32, u32, u32)>,
+    control: &Control,
+) -> Result<Table> {
+    let (mut sums, mut cuts) = (FxHashMap::default(), 0..);
+    for (string, frequency) in tally.inputs.iter().zip(tally.frequencies(&tally.weights)) {
+        for (symbol, cut) in string.iter().map(Some).chain([None]).zip(&mut cuts) {
+            poll(cut, control)?;
+            if let Some(key) = key(cut, symbol) {
+                *sums.entry(key).or_insert(0.0) += frequency;
+            }
+        }
+    }
+    let mut table = Table::from_iter(sums);
+    table.par_sort_unstable_by_key(|&((symbol, left, right), _)| {
         u128::from(symbol) << 64 | u128::from(left) << 32 | u128::from(right)
     });
-    table
-        .chunk_by(|a, b| a.0 == b.0)
-        .map(|same| (same[0].0, same.iter().map(|entry| entry.1).sum()))
-        .collect()
+    Ok(table)
 }
 
 struct Hankel {
@@ -134,24 +157,17 @@ struct Hankel {
 }
 
 impl Hankel {
-    fn new(tally: &Tally, basis: Basis) -> Self {
-        let (left, right) =
-            rayon::join(|| Contexts::new(tally, basis, true), || Contexts::new(tally, basis, false));
-        let (mut cuts, mut across, mut first) = (Table::new(), Table::new(), 0);
-        for (string, frequency) in tally.inputs.iter().zip(tally.frequencies(&tally.weights)) {
-            for cut in 0..=string.len() {
-                let Some(before) = left.at_cut[first + cut] else { continue };
-                cuts.extend(right.at_cut[first + cut].map(|after| ((0, before, after), frequency)));
-                let step = string
-                    .get(cut)
-                    .and_then(|symbol| Some((symbol.0, before, right.at_cut[first + cut + 1]?)));
-                across.extend(step.map(|step| (step, frequency)));
-            }
-            first += string.len() + 1;
-        }
-        let (cuts, across) = rayon::join(|| merged(cuts), || merged(across));
-        let entries = cuts.into_iter().map(|((_, row, column), frequency)| (row, column, frequency));
-        Self { cuts: Sparse::new(left.scales.len(), right.scales.len(), entries), left, right, across }
+    fn new(tally: &Tally, basis: Basis, control: &Control) -> Result<Self> {
+        let contexts = |is_left: bool| Contexts::new(tally, basis, is_left, control);
+        let (left, right) = rayon::join(|| contexts(true), || contexts(false));
+        let (left, right) = (left?, right?);
+        let (cuts, across) = rayon::join(
+            || table(tally, |cut, _| Some((0, left.at_cut[cut]?, right.at_cut[cut]?)), control),
+            || table(tally, |cut, next| Some((next?.0, left.at_cut[cut]?, right.at_cut[cut + 1]?)), control),
+        );
+        let entries = cuts?.into_iter().map(|((_, row, column), frequency)| (row, column, frequency));
+        let cuts = Sparse::new(left.scales.len(), right.scales.len(), entries);
+        Ok(Self { left, right, cuts, across: across? })
     }
 
     /// With H = U S Vᵀ: αᵀ = H(ε, ·) V, β = S⁻¹ Uᵀ H(·, ε) and M(σ) = S⁻¹ Uᵀ H(σ) V.
@@ -200,10 +216,10 @@ pub(super) struct Spectrum {
 }
 
 impl Spectrum {
-    pub fn new(tally: &Tally, symbols: usize, basis: Basis, rank: usize, control: &Control) -> Self {
-        let hankel = Hankel::new(tally, basis);
+    pub fn new(tally: &Tally, symbols: usize, basis: Basis, rank: usize, control: &Control) -> Result<Self> {
+        let hankel = Hankel::new(tally, basis, control)?;
         let svd = Svd::randomised(&hankel, rank, &mut control.rng(1));
-        Self { weights: hankel.recover(&svd, symbols), values: svd.values, statistics: basis.statistics }
+        Ok(Self { weights: hankel.recover(&svd, symbols), values: svd.values, statistics: basis.statistics })
     }
 
     /// The automaton of this rank, scaled to a total weight of 1, unless it has no positive total.

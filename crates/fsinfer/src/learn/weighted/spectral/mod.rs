@@ -1,17 +1,21 @@
 //! Spectral learning of strings and of aligned pairs.
 
 mod hankel;
+mod judge;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use hankel::{Basis, Spectrum};
+use hankel::{Basis, POLL, Spectrum};
+use judge::Judge;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::em::fallback::with_fallback;
 use super::tally::Tally;
-use super::{em, record_series};
+use super::{no_distribution, record_series};
 use crate::machine::weighted::{Edit, EditWeights, MAX_STATES, Smoothing, WeightedAutomaton, Weights};
 use crate::sample::DataKind;
 use crate::symbols::Strings;
@@ -21,8 +25,6 @@ use crate::{Control, Error, Learner, Model, Result, Sample, Symbol, align};
 const RANKS: [usize; 18] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 18, 22, 27, 33, 40, 50, 64];
 /// The most numbers in the automaton's matrices, or in a factor of the SVD.
 const MAX_TABLE: usize = 1 << 25;
-/// The most held-out symbols on which ranks are compared.
-const MOST_JUDGED: usize = 60_000;
 
 /// What the Hankel matrix counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -83,16 +85,16 @@ impl Learner for Spectral {
             None => (&sample.inputs.strings, sample.inputs.alphabet().len()),
         };
         let tally = Tally::spelled(sample, strings, None);
-        let (choice, values, weights) = self.automaton(&tally, symbols, control)?;
+        let counting = control.share(if aligned.is_some() { 0.6 } else { 1.0 });
+        let found = self.automaton(&tally, symbols, &counting);
+        let is_abridged = matches!(found, Err(Error::Stopped));
+        let (choice, values, weights) =
+            if is_abridged { self.automaton(&tally.abridged(POLL / 4), symbols, &counting)? } else { found? };
         let rank = weights.states();
         let mut model = match &aligned {
-            Some((edits, _)) => em::with_fallback(
-                EditWeights::new(edits, &weights),
-                0.0,
-                sample,
-                &Tally::of(sample),
-                control,
-            )?,
+            Some((edits, _)) => {
+                with_fallback(EditWeights::new(edits, &weights), 0.0, sample, &Tally::of(sample), control)?
+            }
             None => {
                 let smoothing = Smoothing { share: choice.share, ..tally.smoothing(symbols) };
                 Model::new(
@@ -103,11 +105,14 @@ impl Learner for Spectral {
         };
         let counted = if choice.basis.statistics == Statistics::Strings { "strings" } else { "substrings" };
         model.note(format!(
-            "The Hankel matrix counts {counted}, with contexts up to length {}.",
+            "the Hankel matrix counts {counted}, with contexts up to length {}",
             choice.basis.length
         ));
         if let Some(asked) = self.states.filter(|&asked| asked != rank) {
-            model.note(format!("It gives no distribution of rank {asked}, so the rank is {rank}."));
+            model.note(format!("it gives no distribution of rank {asked}, so the rank is {rank}"));
+        }
+        if is_abridged {
+            model.note("there was time to count only a part of the examples");
         }
         model.record.notes.extend(tally.remark());
         record_series(&mut model, "singular_values", &values);
@@ -138,34 +143,33 @@ impl Spectral {
         let (train, held) = parts.as_ref().map_or((tally, tally), |parts| (&parts[0], &parts[1]));
         let judge = Judge { smoothing: train.smoothing(symbols), held, is_training: parts.is_none() };
         let (bases, choosing) = (self.bases(tally), control.share(0.6));
-        let mut choices = Vec::new();
-        for (index, &basis) in
-            bases.iter().enumerate().take_while(|(index, _)| *index == 0 || !choosing.should_stop())
-        {
+        let compare = |(index, &basis): (usize, &Basis)| {
             control.progress("comparing bases", index as u64, Some(bases.len() as u64));
-            let spectrum = Spectrum::new(train, symbols, basis, highest, control);
+            let is_wanted = index == 0 || !choosing.should_stop();
+            let spectrum =
+                is_wanted.then(|| Spectrum::new(train, symbols, basis, highest, &choosing))?.ok()?;
             let ranks: BTreeSet<usize> = ranks.iter().map(|&rank| rank.min(spectrum.values.len())).collect();
             let judged =
                 ranks.par_iter().filter(|&&rank| rank <= 8 || ranks.len() == 1 || !choosing.should_stop());
-            choices.par_extend(judged.map(|&rank| {
-                let (loss, share) = spectrum
-                    .automaton(rank)
-                    .and_then(|weights| judge.loss(weights))
-                    .unwrap_or((f64::MAX, 0.01));
+            let choices = judged.map(|&rank| {
+                let loss = spectrum.automaton(rank).and_then(|weights| judge.loss(weights));
+                let (loss, share) = loss.unwrap_or((f64::MAX, 0.01));
                 Choice { basis, rank, share, loss }
-            }));
-        }
+            });
+            Some((choices.collect::<Vec<_>>(), (basis, spectrum)))
+        };
+        let (choices, spectra): (Vec<_>, Vec<_>) = bases.par_iter().enumerate().filter_map(compare).unzip();
+        let mut choices = choices.concat();
         let least = choices.iter().map(|choice| choice.loss).fold(f64::MAX, f64::min);
         choices.retain(|choice| choice.loss <= least + judge.margin(least));
         let simplest = choices.into_iter().min_by(|a, b| a.rank.cmp(&b.rank).then(a.loss.total_cmp(&b.loss)));
-        let choice = simplest.ok_or_else(no_distribution)?;
-        let spectrum = Spectrum::new(
-            tally,
-            symbols,
-            choice.basis,
-            self.states.unwrap_or((choice.rank + 8).min(highest)),
-            control,
-        );
+        let choice = simplest.ok_or(Error::Stopped)?;
+        // The spectrum of the training part stands in, if there is no time for that of all.
+        let trained = spectra.into_iter().find(|(basis, _)| *basis == choice.basis).map(|found| found.1);
+        let rank = self.states.unwrap_or((choice.rank + 8).min(highest));
+        let whole =
+            (!control.should_stop()).then(|| Spectrum::new(tally, symbols, choice.basis, rank, control));
+        let spectrum = whole.and_then(Result::ok).or(trained).expect("the choice came from a spectrum");
         let weights =
             (1..=self.states.unwrap_or(choice.rank)).rev().find_map(|rank| spectrum.automaton(rank));
         Ok((choice, spectrum.values, weights.ok_or_else(no_distribution)?))
@@ -193,59 +197,11 @@ impl Spectral {
     }
 }
 
-/// Compares automata on examples.
-struct Judge<'a> {
-    smoothing: Smoothing,
-    held: &'a Tally,
-    /// Whether those are the training examples, because none could be held out.
-    is_training: bool,
-}
-
-impl Judge<'_> {
-    /// The loss of `weights` under its best smoothing, and the share of that smoothing.
-    fn loss(&self, weights: Weights) -> Option<(f64, f64)> {
-        let (held, Smoothing { share: least, background, .. }) = (self.held, &self.smoothing);
-        let charge = if self.is_training { (weights.states() * background.len()) as f64 } else { 0.0 };
-        let machine = WeightedAutomaton::new(weights, Smoothing { share: 0.0, ..self.smoothing.clone() })?;
-        let judged = (0..held.len()).step_by(held.inputs.items().len().div_ceil(MOST_JUDGED).max(1));
-        let events = |index: usize| held.inputs[index].iter().map(|symbol| symbol.index());
-        if held.listed.is_some() {
-            // The table may leave strings out, so compare proportions.
-            let pairs: Vec<(f64, f64)> =
-                judged.map(|index| (machine.weights().weight(events(index)), held.weights[index])).collect();
-            let sums = pairs.iter().fold((0.0, 0.0), |sums, pair| (sums.0 + pair.0, sums.1 + pair.1));
-            let distance: f64 = pairs.iter().map(|pair| (pair.0 / sums.0 - pair.1 / sums.1).abs()).sum();
-            return distance.is_finite().then_some((distance, (distance * 0.01).clamp(*least, 0.1)));
-        }
-        let mut steps = Vec::new();
-        for index in judged {
-            let usual = events(index).chain([background.len() - 1]).map(|event| background[event]);
-            steps.extend(
-                machine.steps(events(index)).zip(usual).map(|(own, usual)| (own, usual, held.weights[index])),
-            );
-        }
-        let loss = |share: f64| {
-            -steps.iter().map(|(own, usual, weight)| weight * (own + share * (usual - own)).ln()).sum::<f64>()
-        };
-        let shares = [*least, 1e-4, 1e-3, 0.005, 0.02, 0.1].into_iter().filter(|share| share >= least);
-        shares.map(|share| (loss(share) + 0.5 * charge, share)).min_by(|a, b| a.0.total_cmp(&b.0))
-    }
-
-    /// How much worse than the `least` loss a simpler automaton may be.
-    fn margin(&self, least: f64) -> f64 {
-        if self.held.listed.is_some() { least * 0.2 + 1e-11 } else { 1.0 }
-    }
-}
-
-pub(super) fn no_distribution() -> Error {
-    Error::Data("the Hankel matrix of these examples gives no distribution; give more short examples, or use --method em".into())
-}
-
 /// A quick automaton of exactly this rank, as a start for EM.
 pub(super) fn sketch(tally: &Tally, symbols: usize, rank: usize, control: &Control) -> Option<Weights> {
     let options = Spectral { basis_size: 200, ..Spectral::default() };
     let basis = options.bases(tally)[1];
-    Spectrum::new(tally, symbols, basis, rank, control).automaton(rank)
+    Spectrum::new(tally, symbols, basis, rank, control).ok()?.automaton(rank)
 }
 
 /// The edits that the aligned pairs of `sample` use, and each pair as a string of their positions.
@@ -269,10 +225,8 @@ fn edit_strings(sample: &Sample, control: &Control) -> Result<(Vec<Edit>, String
             }
         });
     }
-    let edits = Vec::from_iter(spelled.items().iter().fold(BTreeSet::new(), |mut edits, &edit| {
-        edits.insert(edit);
-        edits
-    }));
+    let mut edits = Vec::from_iter(spelled.items().iter().copied().collect::<FxHashSet<_>>());
+    edits.sort_unstable();
     let position = |edit: &Edit| Symbol::new(edits.partition_point(|other| other < edit));
     let strings = spelled.iter().map(|row| row.iter().map(position).collect::<Vec<_>>()).collect();
     Ok((edits, strings))
