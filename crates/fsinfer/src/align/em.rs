@@ -3,15 +3,18 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::grid::{self, Emission};
-use crate::Control;
+use super::grid::{self, Emission, Rescaler};
 use crate::lattice::{ArcList, Posteriors, Trellis};
 use crate::symbols::Strings;
+use crate::{Control, Symbol};
 
 const ROUNDS: usize = 10;
 /// Early rounds see about this many pairs, or [`PAIRS_PER_SYMBOL`] for each input symbol.
 const EARLY_PAIRS: usize = 8_000;
 const PAIRS_PER_SYMBOL: usize = 50;
+/// Early rounds see only the start of a longer input: its first half in the last round but one,
+/// its first quarter before that, and so on down to this many symbols.
+const EARLY_SYMBOLS: usize = 128;
 /// The weights before the first round, by chunk length.
 const START: [f64; 4] = [0.3, 1.0, 0.05, 0.003];
 /// What each output symbol after a chunk's first multiplies its weight by, after every round.
@@ -24,6 +27,10 @@ const NEGLIGIBLE: f64 = 1e-3;
 const FIXED_POINT: f64 = (1 << 20) as f64;
 /// The pairs in one parallel task.
 const TASK: usize = 512;
+/// This many tasks find their best paths however short time is.
+const ASSURED_TASKS: usize = 16;
+/// In a pair with more input symbols, the weight of a path may underflow.
+const LONG: usize = 60;
 
 type Counts = FxHashMap<Emission, u64>;
 
@@ -77,6 +84,15 @@ fn floor(length: usize) -> f64 {
     FLOOR * START[length.min(START.len() - 1)]
 }
 
+/// Expected counts, with the buffers that find them.
+#[derive(Default)]
+struct Tally {
+    counts: Counts,
+    lattice: ArcList<(Emission, f32)>,
+    posteriors: Posteriors,
+    rescaler: Rescaler,
+}
+
 /// The pairs to align.
 pub(super) struct Aligner<'a> {
     pub inputs: &'a Strings,
@@ -95,35 +111,63 @@ impl Aligner<'_> {
             control.progress("aligning", round as u64, Some(ROUNDS as u64));
             let takes_part = |&row: &usize| round + 1 == ROUNDS || row_parts[row] == round % parts;
             let rows: Vec<usize> = (0..self.inputs.len()).filter(takes_part).collect();
-            let Some(counts) = self.expected_counts(&rows, &weights, control) else { break };
+            let Some(counts) = self.expected_counts(&rows, round, &weights, control) else { break };
             weights = Weights::from_counts(&counts, symbols);
         }
         weights
     }
 
+    /// What `round` sees of a pair. Near its start, a long pair's sides cannot have drifted far
+    /// apart, so EM finds its bearings there sooner and for less.
+    #[inline]
+    fn seen_in(&self, round: usize, row: usize) -> (&[Symbol], &[Symbol]) {
+        let (input, output) = (&self.inputs[row], &self.outputs[row]);
+        let len = (input.len() >> (ROUNDS - 1 - round)).max(EARLY_SYMBOLS);
+        if len >= input.len() {
+            (input, output)
+        } else {
+            (&input[..len], &output[..len * output.len() / input.len()])
+        }
+    }
+
     /// The expectation step, unless it is stopped.
-    fn expected_counts(&self, rows: &[usize], weights: &Weights, control: &Control) -> Option<Counts> {
-        let count_task = |mut counts: Counts, rows: &[usize]| {
-            let (mut lattice, mut posteriors) = (ArcList::default(), Posteriors::default());
+    fn expected_counts(
+        &self,
+        rows: &[usize],
+        round: usize,
+        weights: &Weights,
+        control: &Control,
+    ) -> Option<Counts> {
+        let count_task = |mut tally: Tally, rows: &[usize]| {
+            let Tally { counts, lattice, posteriors, rescaler } = &mut tally;
             for (index, &row) in rows.iter().enumerate() {
-                if (index == 0 || self.inputs[row].len() > 100) && control.should_stop() {
+                let (input, output) = self.seen_in(round, row);
+                if (index == 0 || input.len() > LONG) && control.should_stop() {
                     return None;
                 }
-                grid::build(&mut lattice, &self.inputs[row], &self.outputs[row], |emission| {
-                    (emission, weights.of(emission).real)
-                });
+                if input.len() > LONG {
+                    rescaler.reset();
+                    grid::build(lattice, input, output, |emission, source, target| {
+                        (emission, rescaler.scaled(weights.of(emission).real, source, target))
+                    });
+                } else {
+                    grid::build(lattice, input, output, |emission, _, _| {
+                        (emission, weights.of(emission).real)
+                    });
+                }
                 let count = |(emission, _), posterior: f64| {
                     if posterior > NEGLIGIBLE {
                         *counts.entry(emission).or_default() += (posterior * FIXED_POINT) as u64;
                     }
                 };
-                posteriors.each(&lattice, |(_, weight)| f64::from(weight), count);
+                posteriors.each(lattice, |(_, weight)| f64::from(weight), count);
             }
-            Some(counts)
+            Some(tally)
         };
         let tasks = rows.par_chunks(self.task_size());
         tasks
-            .try_fold(Counts::default, count_task)
+            .try_fold(Tally::default, count_task)
+            .map(|tally| Some(tally?.counts))
             .try_reduce_with(|mut all, part| {
                 for (emission, count) in part {
                     *all.entry(emission).or_default() += count;
@@ -133,23 +177,30 @@ impl Aligner<'_> {
             .unwrap_or_else(|| Some(Counts::default()))
     }
 
-    /// The chunk lengths on each pair's best path. In a tie, earlier symbols emit first.
-    pub fn best_paths(&self, weights: &Weights) -> Strings<u32> {
-        let align_task = |rows: &[usize]| {
-            let (mut lattice, mut trellis, mut path) = (ArcList::default(), Trellis::default(), Vec::new());
-            let mut lengths = Strings::default();
-            for &row in rows {
-                grid::build(&mut lattice, &self.inputs[row], &self.outputs[row], |emission| {
-                    (emission.length, weights.of(emission).score)
-                });
-                trellis.best_path(&lattice, |(_, score)| f64::from(score), &mut path);
+    /// The chunk lengths on each pair's best path. In a tie, earlier symbols emit first. Pairs that
+    /// are not reached before `control` says to stop get none; they are spread through the sample.
+    pub fn best_paths(&self, weights: &Weights, control: &Control) -> Strings<u32> {
+        let size = self.task_size();
+        let mut tasks = Vec::from_iter(0..self.inputs.len().div_ceil(size));
+        tasks.sort_unstable_by_key(|task| task.reverse_bits());
+        let align_task = |lattice: &mut ArcList<_>, (turn, task): (usize, usize)| {
+            let (mut trellis, mut path, mut lengths) = (Trellis::default(), Vec::new(), Strings::default());
+            let is_in_time = turn < ASSURED_TASKS || !control.should_stop();
+            for row in task * size..self.inputs.len().min((task + 1) * size) {
+                if is_in_time {
+                    grid::build(lattice, &self.inputs[row], &self.outputs[row], |emission, _, _| {
+                        (emission.length, weights.of(emission).score)
+                    });
+                    trellis.best_path(lattice, |(_, score)| f64::from(score), &mut path);
+                }
                 lengths.push_with(|lengths| lengths.extend(path.iter().map(|step| step.0)));
             }
-            lengths
+            (task, lengths)
         };
-        let rows: Vec<usize> = (0..self.inputs.len()).collect();
-        let parts: Vec<Strings<u32>> = rows.par_chunks(self.task_size()).map(align_task).collect();
-        parts.iter().flat_map(Strings::iter).collect()
+        let mut parts: Vec<_> =
+            tasks.into_par_iter().enumerate().map_init(ArcList::default, align_task).collect();
+        parts.sort_unstable_by_key(|part| part.0);
+        parts.iter().flat_map(|part| part.1.iter()).collect()
     }
 
     /// Fewer pairs make a task when they are long.

@@ -30,13 +30,13 @@ pub(super) fn fingerprint(seed: u64, symbols: &[Symbol]) -> u64 {
 }
 
 /// Fills `lattice` with a node for each pair of prefixes that a path can join, and an arc for
-/// each emission. An empty input has no arcs.
+/// each emission. `label` is told the arc's source and target. An empty input has no arcs.
 #[inline]
 pub(super) fn build<L>(
     lattice: &mut ArcList<L>,
     input: &[Symbol],
     output: &[Symbol],
-    mut label: impl FnMut(Emission) -> L,
+    mut label: impl FnMut(Emission, usize, usize) -> L,
 ) {
     lattice.clear();
     if input.is_empty() {
@@ -63,11 +63,47 @@ pub(super) fn build<L>(
             let mut hash = fingerprint(seed, &output[start..nearest]);
             for end in nearest..last_end.min(start + longest) + 1 {
                 let emission = Emission { fingerprint: hash, symbol, length: (end - start) as u32 };
-                lattice.push(source, first_target + end - first_end, label(emission));
+                let target = first_target + end - first_end;
+                lattice.push(source, target, label(emission, source, target));
                 hash = fingerprint(hash, output.get(end..end + 1).unwrap_or_default());
             }
             source += 1;
         }
         starts = first_end..=last_end;
+    }
+}
+
+/// Scales the weights of a long pair's arcs as they are built, so that the paths to each layer of
+/// nodes add up to about 1. Every path takes one arc of each layer, so no posterior changes, and
+/// forward-backward needs no logarithms.
+#[derive(Default)]
+pub(super) struct Rescaler {
+    forward: Vec<f64>,
+    /// The first node of the layer that arcs now enter, and what their weights are multiplied by.
+    layer: usize,
+    scale: f64,
+}
+
+impl Rescaler {
+    /// Starts a lattice.
+    pub fn reset(&mut self) {
+        self.forward.clear();
+        self.forward.push(1.0);
+        self.layer = 0;
+    }
+
+    /// The scaled `weight` of the next arc that [`build`] makes.
+    #[inline]
+    pub fn scaled(&mut self, weight: f32, source: usize, target: usize) -> f32 {
+        if source >= self.layer {
+            self.scale = self.forward[self.layer..].iter().sum::<f64>().recip().min(1e30);
+            self.layer = self.forward.len();
+        }
+        if target >= self.forward.len() {
+            self.forward.resize(target + 1, 0.0);
+        }
+        let weight = (f64::from(weight) * self.scale) as f32;
+        self.forward[target] += self.forward[source] * f64::from(weight);
+        weight
     }
 }

@@ -13,11 +13,14 @@
 //! # Ok::<(), fsinfer::Error>(())
 //! ```
 
+mod edit;
 mod em;
 mod grid;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use edit::{Edit, cheapest_edits};
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::sample::{Step, write_alignment};
@@ -26,6 +29,8 @@ use crate::{Control, Error, Result, Sample};
 
 /// The most symbols on either side of a pair.
 pub const MAX_PAIR_LENGTH: usize = 10_000;
+/// The pairs whose text is written at a time.
+const BATCH: usize = 1 << 14;
 
 /// A pair and its alignment, as text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -38,11 +43,12 @@ pub struct Aligned {
     pub alignment: String,
 }
 
-/// The [`steps`] of every pair of `sample`, as text, in the sample's order.
+/// The [`steps`] of every pair of `sample`, as text, in the sample's order. Unlike that
+/// function, it fails if `control` says to stop before every pair is reached.
 pub fn aligned<'a>(sample: &'a Sample, control: &Control) -> Result<impl Iterator<Item = Aligned> + use<'a>> {
-    let steps = steps(sample, control)?;
+    let steps = steps_until(sample, control, control)?;
     let (inputs, outputs) = sample.pairs()?;
-    Ok((0..sample.len()).map(move |row| Aligned {
+    let text = move |row: usize| Aligned {
         input: inputs.text(row),
         output: outputs.text(row),
         alignment: write_alignment(
@@ -50,18 +56,32 @@ pub fn aligned<'a>(sample: &'a Sample, control: &Control) -> Result<impl Iterato
             (&inputs[row], inputs.alphabet()),
             (&outputs[row], outputs.alphabet()),
         ),
-    }))
+    };
+    let batch = move |first: usize| -> Vec<Aligned> {
+        (first..sample.len().min(first + BATCH)).into_par_iter().map(&text).collect()
+    };
+    Ok((0..sample.len()).step_by(BATCH).flat_map(batch))
 }
 
 /// How every pair of `sample` lines up, over the sample's own symbols.
 ///
 /// Each step reads one input symbol, except that an empty input with a non-empty output has one
 /// step that reads nothing. Characters are aligned through their decomposed letters and marks.
+/// When `control` says to stop, the remaining rounds of EM are skipped, and every pair is still aligned.
 pub fn steps(sample: &Sample, control: &Control) -> Result<Strings<Step>> {
+    steps_until(sample, control, &Control::default())
+}
+
+/// EM heeds `control`, and the search for each pair's path heeds `deadline`.
+fn steps_until(sample: &Sample, control: &Control, deadline: &Control) -> Result<Strings<Step>> {
     check_lengths(sample)?;
     let (inputs, outputs) = sample.pairs()?;
     let decomposed = inputs.decomposed();
-    let lengths = chunk_lengths(&decomposed.strings, &outputs.strings, control);
+    let aligner = em::Aligner { inputs: &decomposed.strings, outputs: &outputs.strings };
+    let lengths = aligner.best_paths(&aligner.estimate(&control.share(0.4)), deadline);
+    if lengths.items().len() < decomposed.strings.items().len() {
+        return Err(Error::Stopped);
+    }
     let pieces: Vec<usize> =
         inputs.alphabet().names().map(|name| Form::Nfd.apply(name).chars().count()).collect();
     let mut steps = Strings::default();
@@ -82,7 +102,7 @@ pub fn steps(sample: &Sample, control: &Control) -> Result<Strings<Step>> {
 }
 
 /// Fails if a pair of `sample` is longer than [`MAX_PAIR_LENGTH`].
-pub fn check_lengths(sample: &Sample) -> Result<()> {
+pub(crate) fn check_lengths(sample: &Sample) -> Result<()> {
     let (inputs, outputs) = sample.pairs()?;
     let length = |row: usize| inputs[row].len().max(outputs[row].len());
     match (0..sample.len()).find(|&row| length(row) > MAX_PAIR_LENGTH) {
@@ -98,9 +118,9 @@ pub fn check_lengths(sample: &Sample) -> Result<()> {
 
 /// For each symbol of each input, the length of the chunk that it emits.
 ///
-/// A row's lengths add up to its output's, unless its input is empty. When `control` says to
-/// stop, the remaining rounds of EM are skipped, and every pair is still aligned.
-pub fn chunk_lengths(inputs: &Strings, outputs: &Strings, control: &Control) -> Strings<u32> {
+/// A row's lengths add up to its output's, unless its input is empty. When time is short, rounds of
+/// EM are skipped, and then some rows of a large sample get no lengths.
+pub(crate) fn chunk_lengths(inputs: &Strings, outputs: &Strings, control: &Control) -> Strings<u32> {
     let aligner = em::Aligner { inputs, outputs };
-    aligner.best_paths(&aligner.estimate(control))
+    aligner.best_paths(&aligner.estimate(&control.share(0.4)), control)
 }

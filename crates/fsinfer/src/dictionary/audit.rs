@@ -8,12 +8,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use crate::align::{self, Aligned, Edit};
 use crate::evaluate::folds;
-use crate::lattice::{ArcList, Trellis};
 use crate::learn::pair::Ngram;
+use crate::machine::transducer::common_prefix;
 use crate::machine::{Answer, Query};
-use crate::sample::{Column, write_alignment};
-use crate::{Control, Learner, Result, Sample, Symbol, align};
+use crate::sample::Column;
+use crate::{Control, Learner, Result, Sample, Symbol};
 
 /// The number of models, each of which predicts the inputs that it did not learn from.
 const FOLDS: usize = 10;
@@ -21,8 +22,6 @@ const FOLDS: usize = 10;
 const GUESSES: usize = 10;
 /// A symbol in at most this many rows is rare.
 const RARE: usize = 2;
-/// The most cells in the grid that lines a row up with a prediction.
-const MAX_GRID: usize = 1 << 12;
 
 /// One row of an audit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -43,9 +42,6 @@ pub struct Suspect {
     pub rare_symbols: Vec<String>,
 }
 
-/// A predicted symbol and the listed one in its place. `None` is nothing.
-type Edit = (Option<Symbol>, Option<Symbol>);
-
 /// A prediction, and the edits that turn it into the listed output.
 struct Guess {
     output: Vec<Symbol>,
@@ -56,11 +52,11 @@ struct Guess {
 /// Every pair of `sample`, the most suspect first.
 pub fn audit(sample: &Sample, control: &Control) -> Result<Vec<Suspect>> {
     let (inputs, outputs) = sample.pairs()?;
-    let steps = align::steps(sample, control)?;
+    let aligned = Vec::from_iter(align::aligned(sample, control)?);
     let guesses = held_out_guesses(sample, outputs, control)?;
     let confusions = Confusions::count(&guesses, outputs);
     let sides = [inputs, outputs].map(|column| (column, rows_with_each_symbol(column)));
-    let suspect = |row: usize| {
+    let suspect = |(row, Aligned { input, output, alignment }): (usize, Aligned)| {
         let rare = sides.iter().flat_map(|(column, rows_with)| {
             let rare = column[row].iter().filter(|symbol| rows_with[symbol.index()] <= RARE);
             rare.map(|&symbol| column.alphabet().name(symbol).to_owned())
@@ -70,19 +66,15 @@ pub fn audit(sample: &Sample, control: &Control) -> Result<Vec<Suspect>> {
         rare_symbols.dedup();
         Suspect {
             line: sample.origins[row].line as usize,
-            input: inputs.text(row),
-            output: outputs.text(row),
+            input,
+            output,
             suspicion: confusions.suspicion(&guesses[row], outputs[row].len()),
             suggestion: guesses[row].first().map(|best| outputs.spelling.decode(&best.output)),
-            alignment: write_alignment(
-                &steps[row],
-                (&inputs[row], inputs.alphabet()),
-                (&outputs[row], outputs.alphabet()),
-            ),
+            alignment,
             rare_symbols,
         }
     };
-    let mut suspects: Vec<Suspect> = (0..sample.len()).into_par_iter().map(suspect).collect();
+    let mut suspects: Vec<Suspect> = aligned.into_par_iter().enumerate().map(suspect).collect();
     suspects.sort_by(|a, b| b.suspicion.total_cmp(&a.suspicion));
     Ok(suspects)
 }
@@ -119,24 +111,12 @@ fn held_out_guesses(sample: &Sample, outputs: &Column, control: &Control) -> Res
     Ok(guesses)
 }
 
-/// The fewest edits that turn `from` into `to`. Long stretches that differ are paired in order.
+/// The fewest edits that turn `from` into `to`.
 fn edits(from: &[Symbol], to: &[Symbol]) -> Vec<Edit> {
-    let start = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+    let start = common_prefix(from, to);
     let end = from[start..].iter().rev().zip(to[start..].iter().rev()).take_while(|(a, b)| a == b).count();
     let (from, to) = (&from[start..from.len() - end], &to[start..to.len() - end]);
-    let at = |i: usize, j: usize| (from.get(i).copied(), to.get(j).copied());
-    let mut path: Vec<Edit> = (0..from.len().max(to.len())).map(|i| at(i, i)).collect();
-    if (2..=MAX_GRID).contains(&(from.len() * to.len())) {
-        let (mut grid, width) = (ArcList::default(), to.len() + 1);
-        for node in 0..(from.len() + 1) * width {
-            let (a, b) = at(node / width, node % width);
-            let moves = [(a.and(b), width + 1, (a, b)), (a, width, (a, None)), (b, 1, (None, b))];
-            for (_, step, edit) in moves.into_iter().filter(|(symbol, ..)| symbol.is_some()) {
-                grid.push(node, node + step, edit);
-            }
-        }
-        Trellis::default().best_path(&grid, |(a, b)| if a == b { 0.0 } else { -1.0 }, &mut path);
-    }
+    let mut path = align::cheapest_edits(from, to, |(a, b)| usize::from(a != b));
     path.retain(|(a, b)| a != b);
     path
 }

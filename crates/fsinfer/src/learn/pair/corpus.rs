@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::machine::pair::{Token, Tokens};
 use crate::sample::Step;
 use crate::symbols::Strings;
-use crate::{Control, Error, Result, Sample, Signature, Symbol, align};
+use crate::{Control, Error, Machine, Model, Result, Sample, Signature, Symbol, align};
 
 /// The weights of pairs are kept within this factor of 1, so that their sums stay finite.
 const WEIGHT_RANGE: f64 = 1e12;
@@ -33,7 +33,9 @@ pub(super) struct Corpus {
     pub features: Strings,
     pub weights: Vec<f32>,
     /// The sample's row for each pair.
-    pub rows: Vec<usize>,
+    rows: Vec<usize>,
+    /// How many pairs there was no time to align.
+    left_out: usize,
 }
 
 impl Corpus {
@@ -77,16 +79,24 @@ impl Corpus {
             features: rows.iter().map(|&row| features(row).unwrap_or_default()).collect(),
             weights: weights.collect(),
             rows,
+            left_out: 0,
         })
     }
 
     /// The tokens, and each pair's path: from the sample's alignments if it has them, or by EM.
-    pub fn paths(&self, sample: &Sample, control: &Control) -> Result<(Tokens, Strings<Token>)> {
-        let lengths = self
+    /// Pairs that there was no time to align leave the corpus.
+    pub fn paths(&mut self, sample: &Sample, control: &Control) -> Result<(Tokens, Strings<Token>)> {
+        let mut lengths = self
             .given_lengths(sample)
             .unwrap_or_else(|| align::chunk_lengths(&self.inputs, &self.outputs, control));
         if control.is_cancelled() {
             return Err(Error::Stopped);
+        }
+        let aligned =
+            Vec::from_iter((0..lengths.len()).filter(|&pair| lengths[pair].len() == self.inputs[pair].len()));
+        if aligned.len() < lengths.len() {
+            lengths = lengths.select(&aligned);
+            self.retain(&aligned);
         }
         let end = Symbol::new(self.signature.input.alphabet.len());
         let mut ids = FxHashMap::<(Symbol, &[Symbol]), Token>::default();
@@ -124,6 +134,25 @@ impl Corpus {
         let symbols = sorted.iter().map(|((symbol, _), _)| *symbol).collect();
         let chunks = sorted.iter().map(|((_, chunk), _)| chunk).collect();
         Ok((Tokens::new(symbols, chunks, end.index()), paths))
+    }
+
+    fn retain(&mut self, pairs: &[usize]) {
+        self.left_out = self.rows.len() - pairs.len();
+        for strings in [&mut self.inputs, &mut self.outputs, &mut self.features] {
+            *strings = strings.select(pairs);
+        }
+        self.weights = pairs.iter().map(|&pair| self.weights[pair]).collect();
+        self.rows = pairs.iter().map(|&pair| self.rows[pair]).collect();
+    }
+
+    /// The model of `machine`, which was learned from these pairs.
+    pub fn model(&self, machine: impl Machine + 'static) -> Model {
+        let mut model = Model::new(machine, self.signature.clone());
+        if self.left_out > 0 {
+            let (used, all) = (self.rows.len(), self.rows.len() + self.left_out);
+            model.note(format!("there was time for only {used} of the {all} distinct pairs"));
+        }
+        model
     }
 
     /// The sample's own alignments as chunk lengths, unless decomposing changed what they count.

@@ -27,6 +27,16 @@ const BEFORE_CALIBRATION: f64 = 0.8;
 
 /// Learns from real, unaligned pairs with n-grams and small recurrent networks that read in both
 /// directions: the most accurate method, with calibrated probabilities. It also learns inflection.
+///
+/// ```
+/// use fsinfer::{Control, Learner, Sample, learn::pair::Ensemble, symbols::Split};
+///
+/// let rows = [("cat", "K AE T"), ("cit", "S IH T"), ("tic", "T IH K")];
+/// let sample = Sample::from_pairs(&rows, Split::Chars, Split::Spaces);
+/// let model = Ensemble::default().learn(&sample, &Control::default())?;
+/// assert_eq!(model.apply("tat").as_deref(), Some("T AE T"));
+/// # Ok::<(), fsinfer::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ensemble {
@@ -59,7 +69,7 @@ pub(super) struct Course {
 }
 
 impl Course {
-    pub fn new(corpus: Corpus, sample: &Sample, control: &Control) -> Result<Self> {
+    pub fn new(mut corpus: Corpus, sample: &Sample, control: &Control) -> Result<Self> {
         if sample.features.is_none() {
             let (tokens, paths) = corpus.paths(sample, control)?;
             let moves = Moves::of_chunks(&tokens, &corpus.inputs, &paths);
@@ -159,7 +169,7 @@ impl Learner for Ensemble {
         }
 
         let ensemble = PairEnsemble::new(ngrams, course.moves.clone(), training.networks(), mixture);
-        let mut model = Model::new(ensemble, course.corpus.signature.clone());
+        let mut model = course.corpus.model(ensemble);
         model.record.history.insert("learning_curve".to_owned(), training.curve.into());
         note_trials(&mut model, &trials, &mixture);
         Ok(model)

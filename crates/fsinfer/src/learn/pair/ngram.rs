@@ -43,11 +43,10 @@ impl Learner for Ngram {
     const TAKES: &'static [DataKind] = &[DataKind::Pairs];
 
     fn fit(&self, sample: &Sample, control: &Control) -> Result<Model> {
-        let corpus = Corpus::new(sample, self.counts)?;
-        let (tokens, paths) = corpus.paths(sample, &control.share(0.4))?;
-        let Corpus { signature, weights, .. } = corpus;
+        let mut corpus = Corpus::new(sample, self.counts)?;
+        let (tokens, paths) = corpus.paths(sample, &control.share(0.55))?;
         control.progress("counting", 0, None);
-        let model = kneser_ney::estimate(&tokens, &paths, &weights, self.order)?;
-        Ok(Model::new(PairNgram::new(tokens, model), signature))
+        let model = kneser_ney::estimate(&tokens, &paths, &corpus.weights, self.order)?;
+        Ok(corpus.model(PairNgram::new(tokens, model)))
     }
 }

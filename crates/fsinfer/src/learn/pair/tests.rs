@@ -37,7 +37,7 @@ pub(super) fn inflected(count: usize) -> Sample {
 }
 
 fn tables(sample: &Sample, order: usize) -> (Tokens, Backoff) {
-    let corpus = Corpus::new(sample, Counts::Relative).unwrap();
+    let mut corpus = Corpus::new(sample, Counts::Relative).unwrap();
     let (tokens, paths) = corpus.paths(sample, &Control::default()).unwrap();
     let model = kneser_ney::estimate(&tokens, &paths, &corpus.weights, order).unwrap();
     (tokens, model)
@@ -224,4 +224,16 @@ fn held_out_error_is_not_claimed_for_symbols_seen_once() {
         ('\u{4e00}'..).take(300).map(|letter| (letter.to_string(), letter.to_string())).collect();
     let model = quick().learn(&Sample::from_pairs(&rows, Split::Chars, Split::Chars), &Control::default());
     assert!(!model.unwrap().record.facts.contains_key(Ensemble::HELD_OUT_ERROR));
+}
+
+#[test]
+fn pairs_that_there_is_no_time_for_are_counted() {
+    let mut rows = distant(30_000, 9);
+    rows.sort();
+    rows.dedup();
+    let control = Control::default().with_time_limit(std::time::Duration::ZERO);
+    let model =
+        Ngram::default().learn(&Sample::from_pairs(&rows, Split::Chars, Split::Chars), &control).unwrap();
+    assert!(model.record.notes[0].ends_with(&format!("of the {} distinct pairs", rows.len())));
+    assert_eq!(model.apply("abdf").as_deref(), Some("ABDF"));
 }

@@ -44,6 +44,15 @@ pub(super) struct Lessons<'a> {
     pub weights: &'a [f32],
 }
 
+impl Lessons<'_> {
+    /// Whether some step of `pair` could have gone another way. If none could, it has no gradient.
+    fn has_choice(&self, pair: usize) -> bool {
+        let input = &self.inputs[pair];
+        self.moves.edits().is_some()
+            || (0..input.len()).any(|position| self.moves.menu(input, position).len() > 1)
+    }
+}
+
 /// Several networks in training, from alternate sides.
 pub(super) struct Training<'a> {
     lessons: Lessons<'a>,
@@ -78,9 +87,7 @@ impl<'a> Training<'a> {
     /// the learning rate follows the clock instead, so that the networks still settle.
     pub fn run(&mut self, pairs: &[usize], until: f64, control: &Control) {
         let (lessons, recipe) = (self.lessons, self.recipe);
-        let has_steps =
-            |&pair: &usize| lessons.moves.steps(&lessons.paths[pair], Side::Left).next().is_some();
-        let pairs: Vec<usize> = pairs.iter().copied().filter(has_steps).collect();
+        let pairs: Vec<usize> = pairs.iter().copied().filter(|&pair| lessons.has_choice(pair)).collect();
         self.trainers
             .iter_mut()
             .for_each(|trainer| (trainer.pairs, trainer.next) = (pairs.clone(), pairs.len()));

@@ -42,7 +42,8 @@ impl Recipe {
     /// What suits `lessons`, where `options` leave it open. Little data gets several narrow
     /// networks and much dropout; much data gets two wide ones.
     pub fn new(options: &Ensemble, lessons: Lessons) -> Self {
-        let steps = lessons.paths.items().len() as f64;
+        let pairs = (0..lessons.paths.len()).filter(|&pair| lessons.has_choice(pair));
+        let steps = pairs.clone().map(|pair| lessons.paths[pair].len()).sum::<usize>().max(1) as f64;
         let (size, edits) = (steps / SMALL, lessons.moves.edits().is_some());
         let suited = SMALL_WIDTH * size.powf(0.2) * if edits { 1.15 } else { 1.0 };
         let suited = ((suited / LANES as f64).round() as usize * LANES).clamp(LANES, WIDEST);
@@ -57,7 +58,7 @@ impl Recipe {
         let affordable = work / (networks as f64 * steps * multiplications(shape));
         let passes = options.passes.unwrap_or(affordable.clamp(1.0, MOST_PASSES));
         let (shards, shard_steps) = ((size.sqrt().clamp(1.0, 8.0) / 1.4).ceil() as usize, SHARD_STEPS);
-        let batches = (steps / (shards * shard_steps) as f64).clamp(1.0, lessons.paths.len() as f64);
+        let batches = (steps / (shards * shard_steps) as f64).clamp(1.0, pairs.count().max(1) as f64);
         Self {
             networks: options.networks.unwrap_or(networks),
             shape,
