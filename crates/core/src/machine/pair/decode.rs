@@ -12,7 +12,7 @@ use crate::Symbol;
 use crate::machine::{Direction, Query, Translation};
 
 /// The beam that finds the best output of most inputs.
-const QUICK_BEAM: Beam = Beam::new(7.0, 20);
+const QUICK_BEAM: Beam = Beam::new(8.0, 24);
 /// The [surprise](Search::surprise) at which the quick beam is no longer trusted.
 const SURPRISE: Cost = 15 * NAT / 2;
 /// The beam for probabilities, and for inputs that surprise the quick one.
@@ -68,26 +68,25 @@ impl PairNgram {
         sums
     }
 
-    /// The answers to `query`, if it has any.
+    /// The best answer to `query`, if it has any.
+    fn best(&self, search: &mut Search, query: &Query) -> Option<Vec<Symbol>> {
+        let is_plain = query.direction == Direction::Forward
+            && self.explore(search, query, QUICK_BEAM)
+            && search.surprise() < SURPRISE;
+        (is_plain || self.explore(search, query, wide_beam(query))).then_some(())?;
+        Some(self.tally(search, query.direction, 1).swap_remove(0).0)
+    }
+
+    /// The answers to `query`, if it has any. The first is the same however many are wanted.
     pub(super) fn translate(&self, query: &Query) -> Option<Vec<Translation>> {
         Search::with(|search| {
-            let is_forward = query.direction == Direction::Forward;
-            let wide = if is_forward { WIDE_BEAM } else { REVERSE_BEAM };
-            let Some(count) = query.nbest else {
-                let is_plain =
-                    is_forward && self.explore(search, query, QUICK_BEAM) && search.surprise() < SURPRISE;
-                (is_plain || self.explore(search, query, wide)).then_some(())?;
-                return Some(vec![self.tally(search, query.direction, 1).swap_remove(0).0.into()]);
-            };
-            let found = self.widen(search, query, wide, count)?;
+            let best = self.best(search, query)?;
+            let Some(count) = query.nbest else { return Some(vec![best.into()]) };
+            let mut found = self.widen(search, query, wide_beam(query), count)?;
+            put_first(&mut found, best);
             let total = search.spread().exp();
-            Some(
-                found
-                    .into_iter()
-                    .take(count)
-                    .map(|(output, mass)| translation(output, mass / total))
-                    .collect(),
-            )
+            let listed = found.into_iter().take(count);
+            Some(listed.map(|(output, mass)| translation(output, mass / total)).collect())
         })
     }
 
@@ -144,6 +143,44 @@ impl PairNgram {
     }
 }
 
+fn wide_beam(query: &Query) -> Beam {
+    if query.direction == Direction::Forward { WIDE_BEAM } else { REVERSE_BEAM }
+}
+
+/// Moves `best` to the front of `found`. If a wider search put others ahead of it, they all tie,
+/// and keep their sum.
+fn put_first(found: &mut Tally, best: Vec<Symbol>) {
+    let place = found.iter().position(|answer| answer.0 == best).unwrap_or_else(|| {
+        found.push((best, 0.0));
+        found.len() - 1
+    });
+    let mean = found[..=place].iter().map(|answer| answer.1).sum::<f64>() / (place + 1) as f64;
+    found[..=place].rotate_right(1);
+    found[..=place].iter_mut().for_each(|answer| answer.1 = mean);
+}
+
 pub(super) fn translation(output: Vec<Symbol>, probability: f64) -> Translation {
     Translation { output, probability: Some(probability.min(1.0)), certain: None }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_overtaken_answer_ties_with_those_ahead_of_it() {
+        let tally = |answers: &[(u32, f64)]| {
+            Tally::from_iter(answers.iter().map(|&(id, mass)| (vec![Symbol(id)], mass)))
+        };
+        let listed = [(0, 6.0), (1, 4.0), (2, 1.0)];
+        for (best, expected) in [
+            (0, &listed[..]),
+            (1, &[(1, 5.0), (0, 5.0), (2, 1.0)]),
+            (9, &[(9, 2.75), (0, 2.75), (1, 2.75), (2, 2.75)]),
+        ] {
+            let mut found = tally(&listed);
+            put_first(&mut found, vec![Symbol(best)]);
+            assert_eq!(found, tally(expected));
+        }
+    }
 }

@@ -1,8 +1,8 @@
 //! Statistical transducers for real, unaligned pairs.
 //!
-//! A pair is a path of [tokens](Tokens), each an input symbol with the chunk of output that it
+//! A pair is a path of tokens, each an input symbol with the chunk of output that it
 //! emits. [`PairNgram`] is an n-gram model of those paths, and [`PairEnsemble`] adds
-//! recurrent [networks](network) that see the whole input.
+//! recurrent networks that see the whole input.
 
 mod backoff;
 mod candidates;
@@ -10,6 +10,7 @@ mod decode;
 mod edits;
 mod ensemble;
 mod moves;
+#[doc(hidden)]
 pub mod network;
 mod ngram;
 mod search;
@@ -17,13 +18,17 @@ mod show;
 mod tokens;
 mod walks;
 
-pub use backoff::{Backoff, BackoffBuilder};
-pub use candidates::Candidate;
-pub use edits::Edits;
-pub use ensemble::{Mixture, PairEnsemble};
-pub use moves::{Choice, Moves, Side};
+pub use ensemble::PairEnsemble;
 pub use ngram::PairNgram;
-pub use tokens::{Token, Tokens};
+#[doc(hidden)]
+pub use {
+    backoff::{Backoff, BackoffBuilder},
+    candidates::Candidate,
+    edits::Edits,
+    ensemble::Mixture,
+    moves::{Choice, Moves, Side},
+    tokens::{Token, Tokens},
+};
 
 use super::MachineKind;
 

@@ -12,16 +12,21 @@ mod subsequential;
 #[cfg(test)]
 mod tests;
 
-pub use paths::ShortestPaths;
-pub use solved::{SeenEdge, Solved};
-pub use structure::{Context, Memory, Structure};
+pub use solved::Solved;
 pub use subsequential::{Row, Subsequential, Transition};
+#[doc(hidden)]
+pub use {
+    paths::ShortestPaths,
+    solved::SeenEdge,
+    structure::{Context, Memory, Structure},
+};
 
 use super::MachineKind;
 
 pub(super) const KINDS: &[MachineKind] = &[subsequential::KIND, solved::KIND];
 
 /// The length of the longest prefix that `a` and `b` share.
+#[doc(hidden)]
 pub fn common_prefix<T: PartialEq>(a: &[T], b: &[T]) -> usize {
     a.iter().zip(b).take_while(|(a, b)| a == b).count()
 }

@@ -56,7 +56,7 @@ impl ShortestPaths {
     }
 
     /// Whether a final state can be reached from `state`.
-    pub fn is_live(&self, state: StateId) -> bool {
+    fn is_live(&self, state: StateId) -> bool {
         self.live[state.index()]
     }
 
@@ -71,7 +71,7 @@ impl ShortestPaths {
     }
 
     /// The first of the shortest inputs that reach `state`.
-    pub fn access(&self, state: StateId) -> Vec<Symbol> {
+    pub(super) fn access(&self, state: StateId) -> Vec<Symbol> {
         let steps = std::iter::successors(self.entry(state), |&(source, _)| self.entry(source));
         let mut input: Vec<Symbol> = steps.map(|step| step.1).collect();
         input.reverse();
@@ -79,7 +79,7 @@ impl ShortestPaths {
     }
 
     /// A shortest input that leads from `state` to a final state.
-    pub fn completion(&self, state: StateId) -> impl Iterator<Item = Symbol> {
+    pub(super) fn completion(&self, state: StateId) -> impl Iterator<Item = Symbol> {
         let exit = |state: StateId| self.exits[state.index()];
         std::iter::successors(exit(state), move |&(_, target)| exit(target)).map(|step| step.0)
     }

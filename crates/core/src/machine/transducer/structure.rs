@@ -50,7 +50,7 @@ pub struct Structure {
 
 impl Structure {
     /// The widest window of a local structure.
-    pub const MAX_K: usize = 16;
+    const MAX_K: usize = 16;
 
     /// The k-ISL structure over `symbols` symbols: a state is the last k − 1 symbols read.
     pub fn isl(k: usize, symbols: usize) -> Result<Self> {
@@ -106,7 +106,7 @@ impl Structure {
     }
 
     /// The number of input symbols.
-    pub fn symbols(&self) -> usize {
+    pub(super) fn symbols(&self) -> usize {
         self.symbols
     }
 
