@@ -9,6 +9,9 @@ use super::domains::Domains;
 use super::network::{Halt, Network};
 use super::system::{System, group};
 
+/// Shrinking ends once this many members were kept only because a trial ran out of steps.
+const MAX_UNDECIDED: usize = 8;
+
 /// Equations that have no solution together.
 #[derive(Clone, Debug)]
 pub(super) struct Conflict {
@@ -91,9 +94,6 @@ pub(super) fn shrink(system: &System, mut suspects: Vec<usize>, budget: &mut Bud
     conflict.rows.extend(suspects);
     conflict
 }
-
-/// Shrinking ends once this many members were kept only because a trial ran out of steps.
-const MAX_UNDECIDED: usize = 8;
 
 /// Few equations without which the others have a solution. `cost` is the price of losing one,
 /// and then a rank for ties: the higher, the sooner it is blamed.

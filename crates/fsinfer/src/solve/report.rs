@@ -9,7 +9,7 @@ use super::solution::Verdict;
 use super::system::BEFORE;
 use super::{Counted, MAX_LENGTH, Solution, rank};
 use crate::machine::transducer::Context;
-use crate::{Error, Result, Symbol};
+use crate::{Error, Result, Sample, Symbol};
 
 /// Unseen edges are listed only for a structure of at most this many edges.
 const MAX_LISTED_UNSEEN: usize = 500;
@@ -68,6 +68,14 @@ pub struct Pair {
     pub input: String,
     /// Its output.
     pub output: String,
+}
+
+impl Pair {
+    /// The pair at `row` of `sample`.
+    pub(crate) fn of(sample: &Sample, row: usize) -> Self {
+        let output = sample.outputs.as_ref().map(|outputs| outputs.text(row)).unwrap_or_default();
+        Self { row, line: sample.origins[row].line as usize, input: sample.inputs.text(row), output }
+    }
 }
 
 /// All that is known. `None` always means that a budget ran out, or that there is no solution.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::budget::{Budget, Spent};
 use super::domains::Domains;
-use super::network::{Halt, Network};
+use super::network::{Equation, Halt, Network};
 use super::system::{System, Value};
 
 /// The dead ends that the first attempt at a group of edges may meet. Each restart gets half more.
@@ -186,4 +186,17 @@ pub(super) fn short_solution(system: &System, longest: usize, budget: Budget) ->
     let mut residue = root.residue();
     residue.pick(|edge| root.uses[edge].len()).ok()?.ok()?;
     Some(residue.favourites())
+}
+
+/// If each equation has an edge that nothing else uses, the solution in which that edge writes its
+/// whole output. It explains nothing, but shows that a few long pairs are consistent.
+pub(super) fn rote_solution(system: &System) -> Option<Vec<Value>> {
+    let mut uses = vec![0; system.edges.len()];
+    system.paths.items().iter().for_each(|&edge| uses[edge as usize] += 1);
+    let mut values = vec![Value::default(); uses.len()];
+    for (row, path) in system.paths.iter().enumerate() {
+        let own = path.iter().rfind(|&&edge| uses[edge as usize] == 1)?;
+        values[*own as usize] = Equation::whole(system, row).output;
+    }
+    Some(values)
 }

@@ -14,7 +14,7 @@ pub struct Shape {
     pub isl: Option<usize>,
     /// A deterministic machine, as AT&T text, DOT or a model file. Its outputs are ignored.
     pub structure: Option<PathBuf>,
-    /// The only symbols that states remember, written as an input or separated by spaces.
+    /// The only symbols that states remember, written as an input or separated by spaces or commas.
     pub tier: Option<String>,
     /// States remember the first k − 1 symbols rather than the last.
     pub anchored: bool,
@@ -29,7 +29,7 @@ impl Shape {
     }
 
     /// The structure over `inputs`. Symbols that only a given machine has are appended to them.
-    pub fn build(&self, inputs: &mut Spelling) -> Result<Structure> {
+    pub(crate) fn build(&self, inputs: &mut Spelling) -> Result<Structure> {
         let structure = match (self.isl, &self.structure) {
             (Some(k), None) => {
                 let tier = self.tier.as_deref().map(|tier| tier_symbols(tier, inputs)).transpose()?;
@@ -55,10 +55,12 @@ impl Shape {
     }
 }
 
+/// The symbols of `tier`, read as one input, or else as several between spaces, or else commas too.
 fn tier_symbols(tier: &str, inputs: &Spelling) -> Result<Vec<Symbol>> {
-    let pieces = tier.split_whitespace().map(|piece| inputs.encode(piece));
-    let pieces: Result<Vec<_>, _> =
-        inputs.encode(tier).map(|whole| vec![whole]).or_else(|_| pieces.collect());
+    let read = |separators: &[char]| -> Result<Vec<_>, _> {
+        tier.split(separators).filter(|piece| !piece.is_empty()).map(|piece| inputs.encode(piece)).collect()
+    };
+    let pieces = read(&[]).or_else(|_| read(&[' ', '\t'])).or_else(|_| read(&[' ', '\t', ',']));
     Ok(pieces.map_err(|unknown| Error::Usage(format!("--tier: {unknown}")))?.concat())
 }
 

@@ -7,7 +7,7 @@ use super::certify::Certificate;
 use super::domains::Domains;
 use super::network::{Halt, Network};
 use super::rank::{self, Rank};
-use super::search::short_solution;
+use super::search::{rote_solution, short_solution};
 use super::solver::Problem;
 use super::system::Value;
 use super::{Counted, Options, Pair, Status, conflict, construct, guess};
@@ -108,7 +108,8 @@ impl<'a> Solution<'a> {
             _ => {
                 let short =
                     |longest| short_solution(system, longest, Budget::new(self.ample(1), &self.control));
-                Verdict::Undecided(root.domains.compacted(), [1, 2, 4].into_iter().find_map(short))
+                let found = [1, 2, 4].into_iter().find_map(short).or_else(|| rote_solution(system));
+                Verdict::Undecided(root.domains.compacted(), found)
             }
         }
     }

@@ -191,15 +191,10 @@ pub fn exceptions(
         let remedy = "raise --budget, or try a structure that fits more of the pairs";
         return Err(Error::Limit(format!("the search for exceptions ran out of steps; {remedy}")));
     };
-    let restated = |&equation: &usize| {
-        let (pair, lines) = (problem.pair(equation), &problem.lines);
-        problem.rows[equation].iter().map(move |&row| Pair { row, line: lines[row], ..pair.clone() })
-    };
-    let mut aside = Vec::from_iter(equations.iter().flat_map(restated));
-    aside.sort_by_key(|pair| pair.row);
-    let kept = (0..sample.len()).filter(|row| aside.binary_search_by_key(row, |pair| pair.row).is_err());
-    let kept = sample.select(&Vec::from_iter(kept));
-    Ok((aside, kept))
+    let mut rows = Vec::from_iter(equations.iter().flat_map(|&equation| &problem.rows[equation]).copied());
+    rows.sort_unstable();
+    let kept = Vec::from_iter((0..sample.len()).filter(|row| rows.binary_search(row).is_err()));
+    Ok((rows.iter().map(|&row| Pair::of(sample, row)).collect(), sample.select(&kept)))
 }
 
 /// The error for `rows` of `sample` that have no solution together.

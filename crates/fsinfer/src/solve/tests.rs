@@ -292,3 +292,13 @@ fn a_lone_long_pair_still_gives_a_model_that_claims_nothing() {
     assert_eq!(model.apply(&word).as_deref(), Some(&word[1..]));
     assert!(!is_certain(&model, "ab"));
 }
+
+#[test]
+fn pairs_with_an_edge_of_their_own_are_consistent_on_any_budget() {
+    let (rng, letters) = (&mut Rng::seed_from_u64(7), "abcdefghij");
+    let pairs = Vec::from_iter((0..3).map(|_| [(); 2].map(|()| random_word(rng, letters, 400..=400)).into()));
+    let mut solver = solver(3, letters, &pairs);
+    let model =
+        solver.solve(&Options { budget: 0, ..Options::default() }, &Control::default()).model().unwrap();
+    assert!(pairs.iter().all(|(input, output)| model.apply(input).as_ref() == Some(output)));
+}

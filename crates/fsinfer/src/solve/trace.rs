@@ -39,8 +39,8 @@ pub fn trace(sample: &Sample, shape: &Shape, options: &Options, control: &Contro
         options.budget.saturating_mul(1_000_000 * FULL_BUDGETS / FULL_BUDGETS.max(sample.len() as u64));
     let (mut trace, mut known) = (Vec::new(), Vec::new());
     for row in (0..sample.len()).take_while(|_| !control.should_stop()) {
-        let line = sample.origins[row].line as usize;
-        solver.add_symbols(&inputs[row], &outputs[row], line)?;
+        let pair = Pair::of(sample, row);
+        solver.add_symbols(&inputs[row], &outputs[row], pair.line)?;
         let mut solution = solver.solve_within(steps, options, control);
         let edges = solution.seen_in_order();
         known.resize(edges.len(), false);
@@ -54,7 +54,6 @@ pub fn trace(sample: &Sample, shape: &Shape, options: &Options, control: &Contro
             Counted::All => solution.count().and_then(|count| count.exact()),
             Counted::Onward => solution.count_onward().map(|count| count.to_string()),
         };
-        let pair = Pair { row, line, input: inputs.text(row), output: outputs.text(row) };
         trace.push(Step { pair, consistent, solutions, tally: solution.tally(), settled });
         if consistent == Some(false) {
             break;
