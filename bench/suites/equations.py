@@ -237,9 +237,10 @@ def rules(bench: Bench, train: Sequence[Pair], test: Sequence[Pair]) -> Table:
     seeds = range(5 if bench.quick else 20)
     table = Table(
         "Rules from 300 pairs and a feature table",
-        ["process", "copying", "mean accuracy", "lowest", "most rules", "CPU s", "first seed"],
+        ["process", "copying", "mean", "lowest", "at 99%", "most rules", "CPU s", "first seed"],
         f"`learn --method equations --features`, over {len(seeds)} samples with at least 15 "
-        "changed pairs each. The suite's table has 20 features.",
+        "changed pairs each: accuracy on new words, and how many samples reach 99%. The suite's "
+        "table has 20 features.",
     )
     features = bench.write("features.tsv", feature_table())
     processes = {"flapping": tools().flap, "final devoicing": devoice, "assimilation": assimilate}
@@ -255,7 +256,9 @@ def rules(bench: Bench, train: Sequence[Pair], test: Sequence[Pair]) -> Table:
         copying = statistics.fmean(left == right for left, right in pairs)
         rates = (f"{rate:.2%}" for rate in (copying, statistics.fmean(accuracies), min(accuracies)))
         cpu = statistics.fmean(run.cpu for run in runs)
-        table.add(name, *rates, max(map(len, found)), cpu, "; ".join(f"`{r}`" for r in found[0]))
+        reached = f"{sum(accuracy >= 0.99 for accuracy in accuracies)} of {len(seeds)}"
+        first = "; ".join(f"`{text}`" for text in found[0])
+        table.add(name, *rates, reached, max(map(len, found)), cpu, first)
     return table
 
 

@@ -71,7 +71,8 @@ fn faults_name_their_lines() {
     scratch.fails("learn odd.tsv -m ostia --domain s.att", 1, &["line 2", "no path"]);
     scratch.fails("solve odd.tsv --structure fork.att", 1, &["fork.att, lines 1 and 3", "not deterministic"]);
     scratch.fails("solve odd.tsv", 2, &["--isl"]);
-    scratch.fails("solve odd.tsv --isl 2 --tier q", 2, &["--tier", "\"q\""]);
+    scratch.fails("solve odd.tsv --isl 2 --tier a,q", 2, &["--tier", "\"q\""]);
+    scratch.fails("learn odd.tsv -m equations --exceptions", 2, &["--exceptions needs --isl"]);
 }
 
 #[test]

@@ -9,6 +9,7 @@ use super::chosen;
 use crate::evaluate::folds;
 use crate::learn::pair::{Ensemble, Ngram};
 use crate::learn::semidet::SdtLearner;
+use crate::learn::transducer::Ostia;
 use crate::machine::Example;
 use crate::sample::DataKind;
 use crate::{Control, Learner, Model, Result, Sample, align, catalog};
@@ -26,6 +27,9 @@ const NEARLY_EXACT: f64 = 0.002;
 const FIRST_PROBE: usize = 2000;
 /// It is given up when states times pairs would pass this, for each pair of the sample.
 const MERGING_BUDGET: usize = 1000;
+/// It is also given up after this much work, and the second number more for each input symbol.
+/// That stops it on a few long pairs, which cannot be probed.
+const MERGING_WORK: (u64, u64) = (20_000_000, 100);
 
 /// A method and its options.
 struct Entrant {
@@ -39,17 +43,26 @@ impl Entrant {
         catalog::method(self.method)?.learn(options, sample, control)
     }
 
+    /// As [`learn`](Self::learn), for a model that is only to be judged.
+    fn attempt(&self, sample: &Sample, control: &Control) -> Result<Model> {
+        if self.method != Ostia::NAME {
+            return self.learn(sample, control);
+        }
+        let budget = MERGING_WORK.0 + MERGING_WORK.1 * sample.inputs.strings.items().len() as u64;
+        Ostia { aligned: self.options["aligned"] == true, domain: None }.fit_within(sample, budget, control)
+    }
+
     /// Whether merging on all of `sample` looks affordable. Where no small machine fits, the states
     /// grow with the pairs, and the time with their square.
     fn is_affordable(&self, sample: &Sample, control: &Control) -> bool {
-        if self.method != "ostia" || sample.len() <= 2 * FIRST_PROBE {
+        if self.method != Ostia::NAME || sample.len() <= 2 * FIRST_PROBE {
             return true;
         }
         let mut rows: Vec<usize> = (0..sample.len()).collect();
         rows.sort_by_key(|&row| (sample.inputs[row].len(), &sample.inputs[row]));
         let mut size = FIRST_PROBE;
         while size < sample.len() {
-            let Ok(model) = self.learn(&sample.select(&rows[..size]), control) else { return false };
+            let Ok(model) = self.attempt(&sample.select(&rows[..size]), control) else { return false };
             let next = sample.len().min(4 * size);
             if model.machine().size().states * next / size * next > MERGING_BUDGET * sample.len() {
                 return false;
@@ -126,7 +139,7 @@ impl<'a> Race<'a> {
         self.heats.iter().try_fold(0, |wrong, (training, held)| {
             self.control.check().ok()?;
             self.control.progress(&format!("trying {}", entrant.method), 0, None);
-            let model = entrant.learn(training, &self.control).ok()?;
+            let model = entrant.attempt(training, &self.control).ok()?;
             Some(wrong + mistakes(&model, self.sample, held)).filter(|&wrong| wrong <= most)
         })
     }

@@ -41,11 +41,12 @@ pub(super) fn chunks(sample: &Sample, control: &Control) -> Result<Strings<u32>>
 pub(super) fn merge<'a>(
     tree: &'a OutputTree<'a>,
     contexts: Option<&[Context]>,
+    budget: u64,
     control: &Control,
 ) -> Merging<'a> {
     let mut arrivals = FxHashMap::<(Symbol, Node), f64>::default();
     let mut totals = FxHashMap::<Symbol, f64>::default();
-    Merging::run(tree, contexts, Order::Heaviest, control, |merger, reds, blue| {
+    Merging::run(tree, contexts, Order::Heaviest, budget, control, |merger, reds, blue| {
         let (input, weight) = (merger.shape().symbol(blue), f64::from(merger.weight(blue)));
         let total = totals.entry(input).or_default();
         let mut best = (0.0, None);

@@ -25,6 +25,17 @@ const FEW_PAIRS: usize = 100;
 /// Solves for the outputs of a given structure, and marks each answer as certain or a guess.
 ///
 /// The model fits every pair. A certain answer is the same in every solution.
+///
+/// ```
+/// use fsinfer::learn::transducer::Equations;
+/// use fsinfer::{Control, Learner, Sample, symbols::Split};
+///
+/// let pairs = [("ba", "cbcac"), ("baba", "cbcbbbcac"), ("abba", "aabbcbbcac")];
+/// let sample = Sample::from_pairs(&pairs, Split::Chars, Split::Chars);
+/// let model = Equations { isl: Some(2), ..Equations::default() }.learn(&sample, &Control::default())?;
+/// assert_eq!(model.apply("aba").as_deref(), Some("aabbbcac"));
+/// # Ok::<(), fsinfer::Error>(())
+/// ```
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Equations {
@@ -107,7 +118,8 @@ impl Equations {
         }
         Err(Error::Data(format!(
             "no k-ISL function with k up to {refuted} fits the pairs; `fsinfer solve --isl K` shows which \
-             conflict, --exceptions sets those aside, and --method pair-ngram needs no exact rule"
+             conflict, --isl K --exceptions sets those aside, --tier and --right-to-left reach distant \
+             triggers, and --method pair-ngram needs no exact rule"
         )))
     }
 }
@@ -124,6 +136,12 @@ impl Learner for Equations {
                 ));
             }
             rules::learn(sample, table, self.isl.map_or(DEFAULT_REACH, |k| k - 1), self.exceptions, control)
+        } else if self.exceptions && self.isl.is_none() && self.structure.is_none() {
+            Err(Error::Usage(
+                "--exceptions needs --isl K, --structure or --features, since a wide enough window has none; \
+                 try --isl 2"
+                    .into(),
+            ))
         } else if self.exceptions {
             let (aside, kept) = solve::exceptions(sample, &self.shape(self.isl), &self.options(), control)?;
             let mut model = self.fit_given(&kept, control)?;

@@ -36,7 +36,7 @@ impl Learner for Islfla {
     fn fit(&self, sample: &Sample, control: &Control) -> Result<Model> {
         let structure = Structure::isl(self.isl, sample.inputs.alphabet().len())?;
         let tree = OutputTree::onward(sample)?;
-        let merging = Merging::first_fit(&tree, Some(&tree.contexts(&structure, sample)?), control);
+        let merging = Merging::first_fit(&tree, Some(&tree.contexts(&structure, sample)?), u64::MAX, control);
         let mut model = merging.model(merging.machine().0, sample.signature());
         let unmerged = merging.merger.reds().len() - merging.contexts;
         if unmerged > 0 {

@@ -10,7 +10,7 @@ use super::pushback::Merging;
 use super::tree::OutputTree;
 use crate::sample::DataKind;
 use crate::solve::Shape;
-use crate::{Control, Learner, Model, Result, Sample};
+use crate::{Control, Error, Learner, Model, Result, Sample};
 
 /// Learns a subsequential transducer by merging the states of the onward prefix tree.
 ///
@@ -37,22 +37,33 @@ pub struct Ostia {
     pub domain: Option<PathBuf>,
 }
 
+impl Ostia {
+    /// As [`fit`](Learner::fit), but it fails once merging has joined more than `budget` pairs of nodes.
+    pub(crate) fn fit_within(&self, sample: &Sample, budget: u64, control: &Control) -> Result<Model> {
+        let (mut tree, mut signature) = (OutputTree::onward(sample)?, sample.signature());
+        let shape = self.domain.clone().map(|path| Shape { structure: Some(path), ..Shape::default() });
+        let domain = shape.map(|shape| shape.build(&mut signature.input)).transpose()?;
+        let contexts = domain.map(|domain| tree.contexts(&domain, sample)).transpose()?;
+        let merging = if self.aligned {
+            tree.delay(&aligned::chunks(sample, &control.share(0.5))?);
+            aligned::merge(&tree, contexts.as_deref(), budget, control)
+        } else {
+            Merging::first_fit(&tree, contexts.as_deref(), budget, control)
+        };
+        if merging.merger.work() > budget {
+            return Err(Error::Limit("merging states ran out of steps".into()));
+        }
+        let fills_gaps = self.aligned && contexts.is_none();
+        let machine = if fills_gaps { aligned::completed(&merging) } else { merging.machine().0 };
+        Ok(merging.model(machine, signature))
+    }
+}
+
 impl Learner for Ostia {
     const NAME: &'static str = "ostia";
     const TAKES: &'static [DataKind] = &[DataKind::Pairs];
 
     fn fit(&self, sample: &Sample, control: &Control) -> Result<Model> {
-        let (mut tree, mut signature) = (OutputTree::onward(sample)?, sample.signature());
-        let shape = self.domain.clone().map(|path| Shape { structure: Some(path), ..Shape::default() });
-        let domain = shape.map(|shape| shape.build(&mut signature.input)).transpose()?;
-        let contexts = domain.map(|domain| tree.contexts(&domain, sample)).transpose()?;
-        if !self.aligned {
-            let merging = Merging::first_fit(&tree, contexts.as_deref(), control);
-            return Ok(merging.model(merging.machine().0, signature));
-        }
-        tree.delay(&aligned::chunks(sample, &control.share(0.5))?);
-        let merging = aligned::merge(&tree, contexts.as_deref(), control);
-        let machine = if contexts.is_some() { merging.machine().0 } else { aligned::completed(&merging) };
-        Ok(merging.model(machine, signature))
+        self.fit_within(sample, u64::MAX, control)
     }
 }

@@ -1,5 +1,7 @@
 //! The merge rule for transducers: twin arcs keep what they share, and push the rest back.
 
+use std::time::Duration;
+
 use rustc_hash::FxHashMap;
 
 use super::tree::{OutputTree, Span};
@@ -9,6 +11,8 @@ use crate::{Control, Model, Signature, Symbol};
 
 /// The most merges that a model's history lists.
 const MAX_HISTORY: usize = 500;
+/// Under a time limit, what is kept back for each node, to list and save it if it is never merged.
+const TIME_PER_NODE: Duration = Duration::from_nanos(500);
 
 /// Outputs are stretches of `text`. What is pushed onto one is what precedes it there, because
 /// its own pair wrote the same on the way down, so pushing back only moves a boundary.
@@ -75,10 +79,12 @@ pub(super) struct Merging<'a> {
 
 impl<'a> Merging<'a> {
     /// Decides each blue node in `order`: `choose` picks from the red ones with its context.
+    /// It ends early once the merger's work passes `budget`.
     pub fn run(
         tree: &'a OutputTree<'a>,
         contexts: Option<&[Context]>,
         order: Order,
+        budget: u64,
         control: &Control,
         mut choose: impl FnMut(&mut Merger<Pushback<'a>>, &[Node], Node) -> Option<Node>,
     ) -> Self {
@@ -89,7 +95,14 @@ impl<'a> Merging<'a> {
             Merger::new(&tree.tree, Pushback { text: tree.outputs.items() }, stops, arcs, weights);
         let context = |node: Node| contexts.map(|contexts| contexts[node as usize]);
         let mut reds = FxHashMap::from_iter([(context(ROOT), vec![ROOT])]);
-        let moves = merger.greedy(order, control, |merger, blue| {
+        let reserve = TIME_PER_NODE * tree.nodes().end;
+        let sooner = control
+            .time_left()
+            .map(|left| control.clone().with_time_limit(left.saturating_sub(reserve).max(left / 4)));
+        let moves = merger.greedy(order, sooner.as_ref().unwrap_or(control), |merger, blue| {
+            if merger.work() > budget {
+                return None;
+            }
             let reds = reds.entry(context(blue)).or_default();
             let chosen = choose(merger, reds, blue);
             reds.extend(chosen.is_none().then_some(blue));
@@ -99,8 +112,13 @@ impl<'a> Merging<'a> {
     }
 
     /// Merges each blue node, shortest first, into the first red one that fits.
-    pub fn first_fit(tree: &'a OutputTree<'a>, contexts: Option<&[Context]>, control: &Control) -> Self {
-        Self::run(tree, contexts, Order::Shortest, control, |merger, reds, blue| {
+    pub fn first_fit(
+        tree: &'a OutputTree<'a>,
+        contexts: Option<&[Context]>,
+        budget: u64,
+        control: &Control,
+    ) -> Self {
+        Self::run(tree, contexts, Order::Shortest, budget, control, |merger, reds, blue| {
             reds.iter().copied().find(|&red| merger.score(red, blue).is_some())
         })
     }

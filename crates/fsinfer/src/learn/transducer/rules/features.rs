@@ -8,12 +8,26 @@ use crate::{Error, Result, Symbol, file};
 
 /// The most symbols, and the most feature values, that rules are sought over.
 const MAX_SIZE: usize = 4_000;
+/// A feature with more values than this gets no classes that leave one out.
+const MAX_NEGATED: usize = 16;
 
-/// The symbols with one value of one feature, or one symbol, or the edge of the word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// One symbol, or the edge of the word.
+    Single,
+    /// The symbols with one value of a feature.
+    Value,
+    /// The symbols with any value of a feature but one.
+    Negation,
+}
+
+/// A set of symbols that a rule can name.
 #[derive(Clone, Debug)]
 pub(super) struct Class {
     name: String,
-    pub is_feature: bool,
+    pub kind: Kind,
+    /// Its feature, known by the number of that feature's first class.
+    pub feature: Option<usize>,
     /// Sorted. [`FeatureTable::edge`] stands for the edge of the word.
     pub members: Vec<Symbol>,
 }
@@ -63,14 +77,22 @@ fn cells<'a>(text: &'a str, name: &str) -> Result<Vec<Vec<&'a str>>> {
     Ok(rows)
 }
 
-/// How a cell of `feature` is written in a rule, unless it leaves the feature unspecified.
-fn value_name(feature: &str, cell: &str, is_binary: bool) -> Option<String> {
-    match (cell, is_binary) {
-        ("+", _) | ("1", true) => Some(format!("+{feature}")),
-        ("-" | "−" | "–", _) | ("0", true) => Some(format!("−{feature}")),
-        ("" | "0", _) => None,
+/// How each of the `cells` of `feature` is written in a rule, unless it leaves the feature unspecified.
+fn value_names(feature: &str, cells: &[&str]) -> Vec<Option<String>> {
+    let only = |marks: [&str; 3]| cells.iter().all(|cell| marks.contains(cell));
+    let (is_binary, is_privative) = (only(["1", "0", ""]), only(["+", "0", ""]));
+    let is_scale = cells.iter().all(|cell| cell.bytes().all(|byte| byte.is_ascii_digit()));
+    let name = |&cell: &&str| match cell {
+        "+" => Some(format!("+{feature}")),
+        "1" if is_binary => Some(format!("+{feature}")),
+        "-" | "−" | "–" => Some(format!("−{feature}")),
+        "0" if is_binary => Some(format!("−{feature}")),
+        _ if is_privative => Some(format!("−{feature}")),
+        "" => None,
+        "0" if !is_scale => None,
         _ => Some(format!("{feature}={cell}")),
-    }
+    };
+    cells.iter().map(name).collect()
 }
 
 impl FeatureTable {
@@ -108,7 +130,8 @@ impl FeatureTable {
         let missing = alphabet.names().filter(|name| listed.get(name).is_none()).map(str::to_owned).collect();
         let singleton = |(id, name): (usize, &str)| Class {
             name: name.to_owned(),
-            is_feature: false,
+            kind: Kind::Single,
+            feature: None,
             members: vec![Symbol::new(id)],
         };
         let classes = alphabet.names().chain(["#"]).enumerate().map(singleton).collect();
@@ -126,13 +149,13 @@ impl FeatureTable {
     }
 
     fn add_feature(&mut self, feature: &str, symbols: &[Symbol], cells: &[&str]) {
-        let is_binary = cells.iter().all(|cell| ["0", "1", ""].contains(cell));
-        let names = Vec::from_iter(cells.iter().map(|cell| value_name(feature, cell, is_binary)));
+        let names = value_names(feature, cells);
         let distinct = Vec::from_iter(BTreeSet::from_iter(names.iter().flatten()));
         let first = self.classes.len();
         self.classes.extend(distinct.iter().map(|&name| Class {
             name: name.clone(),
-            is_feature: true,
+            kind: Kind::Value,
+            feature: Some(first),
             members: Vec::new(),
         }));
         for (&symbol, name) in symbols.iter().zip(&names) {
@@ -142,6 +165,23 @@ impl FeatureTable {
             class.into_iter().for_each(|class| self.classes[class].members.push(symbol));
         }
         self.classes[first..].iter_mut().for_each(|class| class.members.sort_unstable());
+        if (3..=MAX_NEGATED).contains(&distinct.len()) {
+            let negations = Vec::from_iter((first..self.classes.len()).filter_map(|value| {
+                let others = (first..self.classes.len()).filter(|&other| other != value);
+                let members = BTreeSet::from_iter(others.flat_map(|other| &self.classes[other].members));
+                let name = format!(
+                    "{feature}≠{}",
+                    self.classes[value].name.strip_prefix(feature)?.strip_prefix('=')?
+                );
+                Some(Class {
+                    name,
+                    kind: Kind::Negation,
+                    feature: Some(first),
+                    members: members.into_iter().copied().collect(),
+                })
+            }));
+            self.classes.extend(negations);
+        }
     }
 
     /// What stands just outside a word.
@@ -182,7 +222,7 @@ impl FeatureTable {
         let classes =
             Vec::from_iter(BTreeSet::from_iter(classes).into_iter().map(|class| &self.classes[class]));
         match classes.first() {
-            Some(symbol) if !symbol.is_feature => symbol.name.clone(),
+            Some(symbol) if symbol.kind == Kind::Single => symbol.name.clone(),
             _ => format!("[{}]", Vec::from_iter(classes.iter().map(|class| class.name.as_str())).join(" ")),
         }
     }

@@ -1,9 +1,10 @@
 //! What became of each symbol of each input, and of each gap between symbols.
 
 use super::features::FeatureTable;
+use crate::align::{self, Edit};
 use crate::sample::Column;
 use crate::symbols::Strings;
-use crate::{Control, Result, Sample, Symbol, align};
+use crate::{Control, Result, Sample, Symbol};
 
 /// What deleting or inserting a symbol costs. Replacing one costs from this to just under twice it.
 const GAP_COST: usize = 101;
@@ -28,6 +29,8 @@ pub(super) struct Sites {
     /// For each row, where the output of each place starts, and then the end.
     cuts: Strings<u32>,
     edge: Symbol,
+    /// The share of the inputs that each symbol makes up, and then the edge of the word.
+    pub shares: Vec<f64>,
 }
 
 impl Sites {
@@ -46,7 +49,12 @@ impl Sites {
             control.check()?;
             cuts.push(&cheapest_cuts(input, output, table));
         }
-        Ok(Self { inputs, outputs, cuts, edge: table.edge() })
+        let mut counts = vec![0; table.alphabet.len()];
+        inputs.items().iter().for_each(|symbol| counts[symbol.index()] += 1);
+        counts.push(inputs.len());
+        let total = (inputs.items().len() + inputs.len()) as f64;
+        let shares = counts.into_iter().map(|count| count as f64 / total).collect();
+        Ok(Self { inputs, outputs, cuts, edge: table.edge(), shares })
     }
 
     /// The sites of each distinct pair, in an order that does not depend on that of the rows.
@@ -89,29 +97,19 @@ fn cheapest_cuts(input: &[Symbol], output: &[Symbol], table: &FeatureTable) -> V
     if input == output {
         return (0..2 * input.len() as u32 + 2).map(|place| place / 2).collect();
     }
-    let width = output.len() + 1;
-    let exchange = |i: usize, j: usize| {
-        if input[i] == output[j] { 0 } else { GAP_COST + table.distance(input[i], output[j]) }
+    let cost = |edit: Edit| match edit {
+        (Some(old), Some(new)) if old == new => 0,
+        (Some(old), Some(new)) => GAP_COST + table.distance(old, new),
+        _ => GAP_COST,
     };
-    // The cost of aligning what follows each two positions.
-    let mut costs = vec![0; (input.len() + 1) * width];
-    let moves = |costs: &[usize], i: usize, j: usize| {
-        let paired = (i < input.len() && j < output.len())
-            .then(|| (costs[(i + 1) * width + j + 1] + exchange(i, j), 1, 1));
-        let deleted = (i < input.len()).then(|| (costs[(i + 1) * width + j] + GAP_COST, 1, 0));
-        let inserted = (j < output.len()).then(|| (costs[i * width + j + 1] + GAP_COST, 0, 1));
-        [paired, deleted, inserted].into_iter().flatten().min_by_key(|step| step.0)
-    };
-    for cell in (0..costs.len()).rev() {
-        costs[cell] = moves(&costs, cell / width, cell % width).map_or(0, |step| step.0);
-    }
-    let (mut cuts, mut i, mut j) = (vec![0], 0, 0);
-    while let Some((_, read, written)) = moves(&costs, i, j) {
-        if read == 1 {
-            cuts.extend([j as u32, (j + written) as u32]);
+    let (mut cuts, mut written) = (vec![0], 0);
+    for (old, new) in align::cheapest_edits(input, output, cost) {
+        let before = written;
+        written += u32::from(new.is_some());
+        if old.is_some() {
+            cuts.extend([before, written]);
         }
-        (i, j) = (i + read, j + written);
     }
-    cuts.push(j as u32);
+    cuts.push(written);
     cuts
 }

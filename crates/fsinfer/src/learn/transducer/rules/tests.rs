@@ -13,9 +13,13 @@ m,-,+,+,+,labial\nn,-,+,+,+,coronal\nN,-,+,+,+,dorsal
 a,+,+,+,-,0\ni,+,+,+,-,0\n";
 
 fn learn(pairs: &Pairs, exceptions: bool) -> Result<Model> {
+    learn_with(TABLE, pairs, exceptions)
+}
+
+fn learn_with(table: &str, pairs: &Pairs, exceptions: bool) -> Result<Model> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("features.csv");
-    std::fs::write(&path, TABLE).unwrap();
+    std::fs::write(&path, table).unwrap();
     Equations { features: Some(path), exceptions, ..Equations::default() }
         .learn(&sample(pairs), &Control::default())
 }
@@ -90,4 +94,45 @@ fn a_rare_second_context_is_read_as_a_variant_of_the_first() {
     pairs.push(("kanta".into(), "kanda".into()));
     let model = learn(&pairs, false).unwrap();
     assert_eq!(["panta", "pant", "pinta"].map(|word| model.apply(word).unwrap()), ["panda", "pant", "pinta"]);
+}
+
+#[test]
+fn a_scale_and_a_privative_feature_name_all_their_classes() {
+    // Accents 1 and 2 are a class only as "not 0", and the voiceless stops only as "not voiced".
+    let table = "symbol,voice,place,accent\np,,labial,\nt,,coronal,\nb,+,labial,\nd,+,coronal,\n\
+                 a,+,,0\ni,+,,0\nA,+,,1\nI,+,,1\nE,+,,2\nO,+,,2\n";
+    let voice = |word: &str| {
+        let letters = Vec::from_iter(word.chars());
+        let is_voiced =
+            |at: usize| at > 0 && letters[at - 1].is_uppercase() && word[at + 1..].starts_with(['a', 'i']);
+        let output = |(at, &letter): (usize, &char)| match letter {
+            'p' if is_voiced(at) => 'b',
+            't' if is_voiced(at) => 'd',
+            _ => letter,
+        };
+        letters.iter().enumerate().map(output).collect::<String>()
+    };
+    let model = learn_with(table, &pairs(5, 600, "pptbdtaiaiAIEO", voice), false).unwrap();
+    assert_eq!(
+        model.record.facts["rules"],
+        serde_json::json!(["[−voice] → [+voice] / [accent≠0] _ [accent=0]"])
+    );
+}
+
+#[test]
+fn a_class_is_narrowed_where_most_of_it_is_untested() {
+    // No n stands before a stop, so [−syllabic] fits too, but stops are a third of the text.
+    let mut pairs = pairs(6, 300, "ptkbdgmNaaii", |word| word.to_owned());
+    let changed =
+        [("anma", "ama"), ("inNa", "iNa"), ("anmi", "ami"), ("ana", "ana"), ("ini", "ini"), ("an", "an")];
+    pairs.extend(changed.map(|(input, output)| (input.to_owned(), output.to_owned())));
+    let model = learn(&pairs, false).unwrap();
+    assert_eq!(["inma", "anta"].map(|word| model.apply(word).unwrap()), ["ima", "anta"]);
+}
+
+#[test]
+fn long_pairs_give_the_same_rule() {
+    let word = random_word(&mut Rng::seed_from_u64(7), "ptkmnaaii", 9000..=9000);
+    let model = learn(&vec![(word.clone(), word.replace("nk", "Nk"))], false).unwrap();
+    assert_eq!(model.apply("ankanta").as_deref(), Some("aNkanta"));
 }
