@@ -4,7 +4,7 @@
 //! A string that is too long to afford is replaced by wildcards, so that its length still counts
 //! and short strings are not favoured.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, f64x4, f64x8, prelude::*};
 use fsinfer_numeric::dot;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -82,10 +82,10 @@ impl Chart {
     /// The mean log-likelihood under `rules` and the expected count of each rule, unless it is stopped.
     pub fn expect(&self, rules: &Rules, control: &Control) -> Option<(f64, Rules)> {
         let expect = |part: &Part| match rules.states() {
-            ..=4 => dispatch!(Level::new(), _simd => part.inside_outside::<4>(rules, control)),
-            5..=8 => dispatch!(Level::new(), _simd => part.inside_outside::<8>(rules, control)),
-            9..=16 => dispatch!(Level::new(), _simd => part.inside_outside::<16>(rules, control)),
-            _ => dispatch!(Level::new(), _simd => part.inside_outside::<32>(rules, control)),
+            ..=4 => dispatch!(Level::new(), simd => part.inside_outside::<_, 4>(simd, rules, control)),
+            5..=8 => dispatch!(Level::new(), simd => part.inside_outside::<_, 8>(simd, rules, control)),
+            9..=16 => dispatch!(Level::new(), simd => part.inside_outside::<_, 16>(simd, rules, control)),
+            _ => dispatch!(Level::new(), simd => part.inside_outside::<_, 32>(simd, rules, control)),
         };
         let (mut log_likelihood, mut counts) = (0.0, rules.clone());
         counts.all_mut().for_each(|count| *count = 0.0);
@@ -135,7 +135,12 @@ impl Part {
     /// The log-likelihood and the expected counts, with vectors padded to `D`. The outside pass is
     /// the gradient.
     #[inline(always)]
-    fn inside_outside<const D: usize>(&self, rules: &Rules, control: &Control) -> Option<(f64, Rules)> {
+    fn inside_outside<S: Simd, const D: usize>(
+        &self,
+        simd: S,
+        rules: &Rules,
+        control: &Control,
+    ) -> Option<(f64, Rules)> {
         let is_stopped = |node: usize| node.is_multiple_of(POLL) && control.should_stop();
         let (states, nodes) = (rules.states(), self.splits.len());
         let (start, binary) = (padded::<D>(&rules.start, states)[0], padded::<D>(&rules.binary, states));
@@ -146,11 +151,11 @@ impl Part {
             if is_stopped(node) {
                 return None;
             }
-            let (pairs, top) = self.pairs(node, &inside, &exponents);
+            let (pairs, top) = self.pairs(simd, node, &inside, &exponents);
             let mut vector = [0.0; D];
             for left in 0..states {
                 for right in 0..states {
-                    add_scaled(&mut vector, pairs[left][right], &binary[left * states + right]);
+                    add_scaled(simd, &mut vector, pairs[left][right], &binary[left * states + right]);
                 }
             }
             exponents[node] = rescale(&mut vector, top);
@@ -161,35 +166,41 @@ impl Part {
         for &(node, weight) in &self.roots {
             let probability = dot(&start, &inside[node]).max(1e-200);
             log_likelihood += weight * logarithm(probability, exponents[node]).max(-1e9);
-            add_scaled(&mut outside[node], weight / probability, &start);
-            add_scaled(&mut starts, weight / probability, &inside[node]);
+            add_scaled(simd, &mut outside[node], weight / probability, &start);
+            add_scaled(simd, &mut starts, weight / probability, &inside[node]);
         }
         let mut slopes = vec![[0.0; D]; binary.len()];
         for node in (self.letters + 1..nodes).rev() {
             if is_stopped(node) {
                 return None;
             }
-            let (pairs, top) = self.pairs(node, &inside, &exponents);
-            let (mut above, mut below) = ([0.0; D], [[0.0; D]; D]);
-            add_scaled(&mut above, power_of_two((top - exponents[node]).min(1000)), &outside[node]);
+            let (pairs, top) = self.pairs(simd, node, &inside, &exponents);
+            // The slope on each pair of nonterminals below this node, by the left one and by the right.
+            let (mut above, mut by_left, mut by_right) = ([0.0; D], [[0.0; D]; D], [[0.0; D]; D]);
+            add_scaled(simd, &mut above, power_of_two((top - exponents[node]).min(1000)), &outside[node]);
             for left in 0..states {
                 for right in 0..states {
-                    add_scaled(&mut slopes[left * states + right], pairs[left][right], &above);
-                    below[left][right] = dot(&binary[left * states + right], &above);
+                    add_scaled(simd, &mut slopes[left * states + right], pairs[left][right], &above);
+                    let slope = dot(&binary[left * states + right], &above);
+                    (by_left[left][right], by_right[right][left]) = (slope, slope);
                 }
             }
             for &[left, right] in &self.splits[node] {
                 let (left, right) = (left as usize, right as usize);
-                let (factor, mut sum) = (power_of_two(exponents[left] + exponents[right] - top), [0.0; D]);
+                let factor = power_of_two(exponents[left] + exponents[right] - top);
+                let (mut to_left, mut to_right) = ([0.0; D], [0.0; D]);
                 for state in 0..D {
-                    outside[left][state] += factor * dot(&below[state], &inside[right]);
-                    add_scaled(&mut sum, inside[left][state], &below[state]);
+                    add_scaled(simd, &mut to_left, inside[right][state], &by_right[state]);
+                    add_scaled(simd, &mut to_right, inside[left][state], &by_left[state]);
                 }
-                add_scaled(&mut outside[right], factor, &sum);
+                add_scaled(simd, &mut outside[left], factor, &to_left);
+                add_scaled(simd, &mut outside[right], factor, &to_right);
             }
         }
         let wildcard = outside[self.letters];
-        outside[..self.letters].iter_mut().for_each(|letter| add_scaled(letter, 1.0, &wildcard));
+        for letter in &mut outside[..self.letters] {
+            add_scaled(simd, letter, 1.0, &wildcard);
+        }
         let counts = |weights: &[f64], slopes: &[[f64; D]]| {
             weights
                 .iter()
@@ -207,8 +218,9 @@ impl Part {
 
     /// The sum over the splits of `node` of the outer product of their parts, and its exponent.
     #[inline(always)]
-    fn pairs<const D: usize>(
+    fn pairs<S: Simd, const D: usize>(
         &self,
+        simd: S,
         node: usize,
         inside: &[[f64; D]],
         exponents: &[i32],
@@ -220,7 +232,7 @@ impl Part {
             let factor = power_of_two(exponent(parts) - top);
             let (left, right) = (&inside[parts[0] as usize], &inside[parts[1] as usize]);
             for state in 0..D {
-                add_scaled(&mut pairs[state], factor * left[state], right);
+                add_scaled(simd, &mut pairs[state], factor * left[state], right);
             }
         }
         (pairs, top)
@@ -234,10 +246,24 @@ fn padded<const D: usize>(values: &[f64], states: usize) -> Vec<[f64; D]> {
         .collect()
 }
 
+/// `total += factor * term`. Left to itself, the compiler may vectorise across rows, by gathers.
 #[inline(always)]
-fn add_scaled<const D: usize>(total: &mut [f64; D], factor: f64, term: &[f64; D]) {
-    for at in 0..D {
-        total[at] += factor * term[at];
+fn add_scaled<S: Simd, const D: usize>(simd: S, total: &mut [f64; D], factor: f64, term: &[f64; D]) {
+    #[inline(always)]
+    fn by_vectors<S: Simd, V: SimdFloat<S, Element = f64>>(
+        simd: S,
+        total: &mut [f64],
+        factor: f64,
+        term: &[f64],
+    ) {
+        for part in 0..total.len() / V::LEN {
+            let (total, term) = (&mut total[part * V::LEN..][..V::LEN], &term[part * V::LEN..][..V::LEN]);
+            V::from_slice(simd, term).mul_add(factor, V::from_slice(simd, total)).store_slice(total);
+        }
+    }
+    match D {
+        4 => by_vectors::<S, f64x4<S>>(simd, total, factor, term),
+        _ => by_vectors::<S, f64x8<S>>(simd, total, factor, term),
     }
 }
 
