@@ -208,7 +208,8 @@ def grammars(bench: Bench) -> Table:
         bench.write(f"dyck{seed}.txt", "".join(dyck_draw(rng) + "\n" for _ in range(100_000)))
     columns = ["Solver", "Nonterminals", "Median error", "Worst error", "Median CPU s", "Peak MB"]
     table = Table("The Dyck grammar", columns, f"Over {len(seeds)} samples of 100,000 strings.")
-    for solver, states in itertools.product(("inside-outside", "greedy", "fista"), (4, None)):
+    sizes = (4,) if bench.quick else (4, None)
+    for solver, states in itertools.product(("inside-outside", "greedy", "fista"), sizes):
         method = ("grammar", "--solver", solver, *(("--states", states) if states else ()))
         results = [
             (learn(bench, f"dyck{seed}.txt", method), error(bench, rows, truth)) for seed in seeds
