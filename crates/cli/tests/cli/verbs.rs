@@ -124,6 +124,9 @@ fn unseen_input_is_converted_or_named() {
     assert_eq!(ran.stdout, "Mesa\tm e s a\nan\u{303}o\ta ɲ o\nla mesa\tl a m e s a\nr2d2\n");
     assert!(ran.status == 3 && ran.stderr.contains("line 4") && ran.stderr.contains("\"2\""), "{ran:?}");
     assert!(learned("bat\tb a t\n").run("apply m.fsi", "r2d2").stderr.contains(r#""r", "2", "d""#));
+    let accented = learned("bat\tb a t\n").run("apply m.fsi", "bât\n");
+    assert!(accented.stderr.contains("◌") && accented.stderr.contains("--fold-accents"), "{accented:?}");
+    assert!(!ran.stderr.contains("--fold-accents"));
     assert_eq!(learned("나\tn a\n무\tm u\n").pipe("apply m.fsi", "누"), "누\tn u\n");
 }
 

@@ -160,6 +160,13 @@ impl Model {
         let leniency = Leniency { fold_accents: options.fold_accents, copy: self.machine.abilities().copies };
         let (read, features) = match (reading::read(from, text, leniency), self.read_features(features)) {
             (Ok(read), Ok(features)) => (read, features),
+            (Err(unknown), _)
+                if reading::read(from, text, Leniency { fold_accents: true, ..leniency }).is_ok() =>
+            {
+                return Outcome::none(format_args!(
+                    "{unknown}; --fold-accents reads letters without their accents"
+                ));
+            }
             (Err(unknown), _) => return Outcome::none(unknown),
             (_, Err(unknown)) => return Outcome::none(format_args!("among its features, {unknown}")),
         };

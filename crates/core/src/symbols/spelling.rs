@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::char::is_combining_mark;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick, is_nfd_quick};
 
 use super::{Alphabet, Symbol};
@@ -148,6 +149,7 @@ impl fmt::Display for UnknownSymbol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // A lone character could be invisible, or mistaken for another.
         let quoted = |name: &String| match name.parse::<char>() {
+            Ok(mark) if is_combining_mark(mark) => format!("\"◌{name}\" (U+{:04X})", u32::from(mark)),
             Ok(letter) if !letter.is_ascii_graphic() => format!("\"{name}\" (U+{:04X})", u32::from(letter)),
             _ => format!("\"{name}\""),
         };
