@@ -106,6 +106,8 @@ impl Aligner<'_> {
         let parts = (self.inputs.len() / EARLY_PAIRS.max(PAIRS_PER_SYMBOL * symbols)).max(1);
         let part_of = |input| (grid::fingerprint(0, input) >> 32) as usize % parts;
         let row_parts: Vec<usize> = self.inputs.iter().map(part_of).collect();
+        // The best paths cost as much as a round over all pairs, which in a large sample is most of EM.
+        let control = &control.share(if parts > 2 { 0.25 } else { 0.7 });
         let mut weights = Weights::start();
         for round in 0..ROUNDS {
             control.progress("aligning", round as u64, Some(ROUNDS as u64));

@@ -78,7 +78,7 @@ fn steps_until(sample: &Sample, control: &Control, deadline: &Control) -> Result
     let (inputs, outputs) = sample.pairs()?;
     let decomposed = inputs.decomposed();
     let aligner = em::Aligner { inputs: &decomposed.strings, outputs: &outputs.strings };
-    let lengths = aligner.best_paths(&aligner.estimate(&control.share(0.4)), deadline);
+    let lengths = aligner.best_paths(&aligner.estimate(control), deadline);
     if lengths.items().len() < decomposed.strings.items().len() {
         return Err(Error::Stopped);
     }
@@ -122,5 +122,7 @@ pub(crate) fn check_lengths(sample: &Sample) -> Result<()> {
 /// EM are skipped, and then some rows of a large sample get no lengths.
 pub(crate) fn chunk_lengths(inputs: &Strings, outputs: &Strings, control: &Control) -> Strings<u32> {
     let aligner = em::Aligner { inputs, outputs };
-    aligner.best_paths(&aligner.estimate(&control.share(0.4)), control)
+    let weights = aligner.estimate(control);
+    // Learning from the paths takes a little longer than finding them.
+    aligner.best_paths(&weights, &control.share(0.45))
 }

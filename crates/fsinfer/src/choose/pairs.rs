@@ -3,6 +3,8 @@
 //! The cheapest runs first, and one that makes no mistake ends the race. One that errs must do as
 //! well as the n-gram, and then as well as the ensemble.
 
+use std::cell::OnceCell;
+
 use serde_json::{Value, json};
 
 use super::chosen;
@@ -23,6 +25,8 @@ const HELD_OUT: (usize, usize) = (300, 3000);
 const HELD_OUT_SYMBOLS: usize = 6000;
 /// An exact machine with no more word error than this is not worth training networks against.
 const NEARLY_EXACT: f64 = 0.002;
+/// A Mealy machine is what step-by-step traces call for, so a rival must lead it by this much word error.
+const MEALY_LEAD: f64 = 0.01;
 /// State merging is first tried on this many of the shortest pairs, and then on four times as many.
 const FIRST_PROBE: usize = 2000;
 /// It is given up when states times pairs would pass this, for each pair of the sample.
@@ -74,9 +78,8 @@ impl Entrant {
 }
 
 /// The exact learners that could fit `sample`, cheapest first.
-fn exact_entrants(sample: &Sample, questions: &[Vec<usize>]) -> Result<Vec<Entrant>> {
+fn exact_entrants(sample: &Sample, is_function: bool) -> Result<Vec<Entrant>> {
     let (inputs, outputs) = sample.pairs()?;
-    let is_function = questions.iter().all(|rows| rows.iter().all(|&row| outputs[row] == outputs[rows[0]]));
     let is_stepwise = (0..sample.len()).all(|row| inputs[row].len() == outputs[row].len());
     let entrants = [
         (is_function && is_stepwise, "mealy", json!({})),
@@ -114,6 +117,7 @@ struct Race<'a> {
     sample: &'a Sample,
     heats: Vec<(Sample, Vec<Vec<usize>>)>,
     held_out: usize,
+    ngram_wrong: OnceCell<usize>,
     control: Control,
 }
 
@@ -131,27 +135,39 @@ impl<'a> Race<'a> {
                 heats.push((sample.select(&[&folds[..index], &folds[index + 1..]].concat().concat()), held));
             }
         }
-        Self { sample, heats, held_out, control }
+        Self { sample, heats, held_out, ngram_wrong: OnceCell::new(), control }
     }
 
-    /// The mistakes of `entrant` on the held-out inputs, unless it fails or makes more than `most`.
-    fn run(&self, entrant: &Entrant, most: usize) -> Option<usize> {
+    /// The mistakes of `entrant` on the held-out inputs, unless it fails or they are not `tolerable`.
+    fn run(&self, entrant: &Entrant, tolerable: impl Fn(usize) -> bool) -> Option<usize> {
         self.heats.iter().try_fold(0, |wrong, (training, held)| {
             self.control.check().ok()?;
             self.control.progress(&format!("trying {}", entrant.method), 0, None);
             let model = entrant.attempt(training, &self.control).ok()?;
-            Some(wrong + mistakes(&model, self.sample, held)).filter(|&wrong| wrong <= most)
+            Some(wrong + mistakes(&model, self.sample, held)).filter(|&wrong| tolerable(wrong))
         })
     }
 
-    /// The exact learner with the fewest mistakes, if it makes no more than `most`.
-    fn best(&self, entrants: Vec<Entrant>, mut most: usize) -> Option<(Entrant, usize)> {
-        let mut best = None;
+    /// The mistakes of the n-gram, which runs only when first needed.
+    fn ngram_wrong(&self) -> usize {
+        let ngram = Entrant { method: Ngram::NAME, options: json!({}) };
+        *self.ngram_wrong.get_or_init(|| self.run(&ngram, |_| true).unwrap_or(self.held_out))
+    }
+
+    /// The exact learner with the fewest mistakes, if it makes no more than the n-gram.
+    fn best(&self, entrants: Vec<Entrant>) -> Option<(Entrant, usize)> {
+        let (mut best, mut most) = (None, usize::MAX);
         for entrant in entrants {
             let is_worth_trying = !self.heats.is_empty() && entrant.is_affordable(self.sample, &self.control);
-            if let Some(wrong) = is_worth_trying.then(|| self.run(&entrant, most)).flatten() {
+            let tolerable = |wrong| wrong == 0 || wrong <= most && wrong <= self.ngram_wrong();
+            if let Some(wrong) = is_worth_trying.then(|| self.run(&entrant, tolerable)).flatten() {
+                let lead = if entrant.method == "mealy" {
+                    (wrong / 2).max((MEALY_LEAD * self.held_out as f64) as usize)
+                } else {
+                    0
+                };
                 best = Some((entrant, wrong));
-                let Some(fewer) = wrong.checked_sub(1) else { break };
+                let Some(fewer) = wrong.checked_sub(1 + lead) else { break };
                 most = fewer;
             }
         }
@@ -169,16 +185,18 @@ pub(super) fn learn(sample: &Sample, control: &Control) -> Result<Model> {
         true => Ngram::default().learn(sample, control),
         false => Ensemble::default().learn(sample, control),
     };
-    let entrants = exact_entrants(sample, &questions)?;
+    let (_, outputs) = sample.pairs()?;
+    let is_function = questions.iter().all(|rows| rows.iter().all(|&row| outputs[row] == outputs[rows[0]]));
+    let entrants = exact_entrants(sample, is_function)?;
     if entrants.is_empty() {
         return Ok(chosen(statistical()?, "some inputs have several outputs, so no exact function fits"));
     }
 
-    let race = Race::new(sample, control.share(0.3));
-    let is_alignable = align::check_lengths(sample).is_ok();
-    let ngram = Entrant { method: Ngram::NAME, options: json!({}) };
-    let ngram_wrong = is_alignable.then(|| race.run(&ngram, usize::MAX)).flatten().unwrap_or(race.held_out);
-    let best = race.best(entrants, ngram_wrong);
+    // The repeats of a function's pairs would only slow the race.
+    let has_repeats = is_function && questions.len() < sample.len();
+    let distinct = has_repeats.then(|| sample.select(&Vec::from_iter(questions.iter().map(|rows| rows[0]))));
+    let race = Race::new(distinct.as_ref().unwrap_or(sample), control.share(0.3));
+    let best = race.best(entrants);
     let exact =
         best.and_then(|(entrant, wrong)| Some((entrant.learn(sample, &control.share(0.5)).ok()?, wrong)));
     let Some((mut exact, wrong)) = exact else {
@@ -190,17 +208,20 @@ pub(super) fn learn(sample: &Sample, control: &Control) -> Result<Model> {
     };
 
     let error = wrong as f64 / race.held_out as f64;
-    let tally =
-        format!("{wrong} of {} held-out inputs wrong, against {ngram_wrong} for pair-ngram", race.held_out);
-    if error > NEARLY_EXACT && is_alignable {
+    let mut tally = format!("{wrong} of {} held-out inputs wrong", race.held_out);
+    if wrong > 0 {
+        tally += &format!(", against {} for pair-ngram", race.ngram_wrong());
+    }
+    let lead = if exact.record.method == "mealy" { MEALY_LEAD } else { 0.0 };
+    if error > NEARLY_EXACT.max(lead) && align::check_lengths(sample).is_ok() {
         let rival = statistical()?;
         let is_better = match rival.record.facts.get(Ensemble::HELD_OUT_ERROR).and_then(Value::as_f64) {
-            Some(rival_error) => rival_error < error,
+            Some(rival_error) => rival_error + lead < error,
             // A machine with a state for every other input has only memorised them.
             None if questions.len() >= FEWEST_FOR_NETWORKS => {
                 wrong == race.held_out || 2 * exact.machine().size().states > questions.len()
             }
-            None => wrong == ngram_wrong && mistakes(&rival, sample, &questions) == 0,
+            None => wrong == race.ngram_wrong() && mistakes(&rival, sample, &questions) == 0,
         };
         if is_better {
             return Ok(chosen(

@@ -145,7 +145,7 @@ impl Learner for Ensemble {
     /// The networks do most of their training without some inputs, on which the mixture is then
     /// fitted, and finish on all pairs.
     fn fit(&self, sample: &Sample, control: &Control) -> Result<Model> {
-        let course = Course::new(Corpus::new(sample, self.counts)?, sample, &control.share(0.2))?;
+        let course = Course::new(Corpus::new(sample, self.counts)?, sample, &control.share(0.3))?;
         let all: Vec<usize> = (0..course.paths.len()).collect();
         let ngrams = course.ngrams(&all)?;
         let vocabulary = course.moves.vocabulary(&course.corpus.signature);

@@ -44,7 +44,7 @@ impl Learner for Ngram {
 
     fn fit(&self, sample: &Sample, control: &Control) -> Result<Model> {
         let mut corpus = Corpus::new(sample, self.counts)?;
-        let (tokens, paths) = corpus.paths(sample, &control.share(0.55))?;
+        let (tokens, paths) = corpus.paths(sample, control)?;
         control.progress("counting", 0, None);
         let model = kneser_ney::estimate(&tokens, &paths, &corpus.weights, self.order)?;
         Ok(corpus.model(PairNgram::new(tokens, model)))

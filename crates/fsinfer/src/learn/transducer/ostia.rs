@@ -45,7 +45,7 @@ impl Ostia {
         let domain = shape.map(|shape| shape.build(&mut signature.input)).transpose()?;
         let contexts = domain.map(|domain| tree.contexts(&domain, sample)).transpose()?;
         let merging = if self.aligned {
-            tree.delay(&aligned::chunks(sample, &control.share(0.5))?);
+            tree.delay(&aligned::chunks(sample, control)?);
             aligned::merge(&tree, contexts.as_deref(), budget, control)
         } else {
             Merging::first_fit(&tree, contexts.as_deref(), budget, control)

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use crate::sample::read::{Document, ReadOptions};
 use crate::symbols::Alphabet;
-use crate::{Error, Result, Symbol, file};
+use crate::{Error, Result, Symbol};
 
 /// The most symbols, and the most feature values, that rules are sought over.
 const MAX_SIZE: usize = 4_000;
@@ -50,33 +51,6 @@ pub(super) struct FeatureTable {
     values: Vec<Vec<Option<usize>>>,
 }
 
-/// The cells of each line that has any, checked to be equally many.
-fn cells<'a>(text: &'a str, name: &str) -> Result<Vec<Vec<&'a str>>> {
-    let header = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-    let separator = ['\t', ',', ';'].into_iter().find(|&separator| header.contains(separator));
-    let unquote =
-        |cell: &'a str| cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell);
-    let mut rows: Vec<Vec<&str>> = Vec::new();
-    for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
-        let row = match separator {
-            Some(separator) => Vec::from_iter(line.split(separator).map(str::trim).map(unquote)),
-            None => line.split_whitespace().collect(),
-        };
-        // A header may leave out the cell above the symbols.
-        if let [header] = &mut rows[..]
-            && header.len() + 1 == row.len()
-        {
-            header.insert(0, "");
-        }
-        if let Some(header) = rows.first().filter(|header| header.len() != row.len()) {
-            let cause = format!("this row has {} cells, but the header has {}", row.len(), header.len());
-            return Err(Error::at(name, index + 1, cause));
-        }
-        rows.push(row);
-    }
-    Ok(rows)
-}
-
 /// How each of the `cells` of `feature` is written in a rule, unless it leaves the feature unspecified.
 fn value_names(feature: &str, cells: &[&str]) -> Vec<Option<String>> {
     let only = |marks: [&str; 3]| cells.iter().all(|cell| marks.contains(cell));
@@ -99,11 +73,12 @@ impl FeatureTable {
     /// Reads a table with a row for each symbol and a column for each feature, or the other way
     /// round. `data` are the alphabets that it is to describe.
     pub fn read(path: &Path, data: [&Alphabet; 2]) -> Result<Self> {
-        Self::parse(&file::read_text(path, None)?, &file::name(path), data)
+        Self::parse(&Document::open(path, &ReadOptions::default())?, data)
     }
 
-    pub fn parse(text: &str, name: &str, data: [&Alphabet; 2]) -> Result<Self> {
-        let rows = cells(text, name)?;
+    pub fn parse(file: &Document, data: [&Alphabet; 2]) -> Result<Self> {
+        let (grid, name) = (file.grid()?, &file.name);
+        let rows = Vec::from_iter(grid.iter().map(|row| Vec::from_iter(row.iter().map(|cell| &**cell))));
         let width = rows.first().map_or(0, Vec::len);
         let columns =
             Vec::from_iter((0..width).map(|column| Vec::from_iter(rows.iter().map(|row| row[column]))));

@@ -2,6 +2,7 @@ use rand::SeedableRng;
 
 use super::*;
 use crate::learn::transducer::Equations;
+use crate::sample::read::Document;
 use crate::solve::tests::{Pairs, random_word, sample};
 use crate::{Learner, Rng};
 
@@ -78,7 +79,7 @@ fn an_exception_is_listed_or_else_fitted() {
 #[test]
 fn tables_are_read_either_way_round_and_checked() {
     let symbols = crate::symbols::Alphabet::new(["p", "b", "x"]);
-    let parse = |text| FeatureTable::parse(text, "f", [&symbols; 2]);
+    let parse = |text: &str| FeatureTable::parse(&Document::new("f", text), [&symbols; 2]);
     for text in ["\tvoice\np\t-\nb\t+\n", "p b\nvoice 0 1\n"] {
         let table = parse(text).unwrap();
         let voicing = table.difference(Symbol(1), Symbol(0)).unwrap();
