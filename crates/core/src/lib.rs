@@ -5,9 +5,11 @@
 
 mod error;
 pub mod file;
+#[doc(hidden)]
 pub mod format;
 pub mod graph;
 mod id;
+#[doc(hidden)]
 pub mod lattice;
 pub mod machine;
 pub mod model;

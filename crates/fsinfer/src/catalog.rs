@@ -1,4 +1,15 @@
 //! Every learner, by name. The command, Python and the option reference are built from this list.
+//!
+//! ```
+//! use fsinfer::symbols::Split;
+//! use fsinfer::{Control, Sample, catalog};
+//!
+//! let sample = Sample::from_pairs(&[("ab", "x y"), ("ba", "y x")], Split::Chars, Split::Spaces);
+//! let options = [("order".to_owned(), 2.into())].into_iter().collect();
+//! let model = catalog::method("pair-ngram")?.learn(&options, &sample, &Control::default())?;
+//! assert_eq!(model.record.options["order"], 2);
+//! # Ok::<(), fsinfer::Error>(())
+//! ```
 
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;

@@ -22,6 +22,15 @@ pub struct Progress<'a> {
 type Listener = dyn Fn(Progress) + Send + Sync;
 
 /// The seed, the deadline, cancellation and progress of one run. Clones belong to the same run.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// let control = fsinfer::Control::default().with_seed(7).with_time_limit(Duration::from_secs(60));
+/// let elsewhere = control.clone();
+/// std::thread::spawn(move || elsewhere.cancel()).join().unwrap();
+/// assert!(control.should_stop());
+/// ```
 #[derive(Clone, Default)]
 pub struct Control {
     seed: u64,

@@ -32,9 +32,11 @@ mod control;
 pub mod dictionary;
 pub mod evaluate;
 pub mod learn;
-pub mod merge;
+mod merge;
 pub mod solve;
 
 pub use catalog::Learner;
 pub use control::{Control, Progress};
-pub use fsinfer_core::*;
+use fsinfer_core::lattice;
+pub use fsinfer_core::{Error, Machine, Model, Result, Rng, Sample, Signature, StateId, Symbol};
+pub use fsinfer_core::{file, graph, machine, model, sample, symbols};

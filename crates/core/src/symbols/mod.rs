@@ -6,7 +6,8 @@ mod alphabet;
 mod spelling;
 mod strings;
 
-pub use alphabet::{Alphabet, Interner, Symbol};
+pub(crate) use alphabet::Interner;
+pub use alphabet::{Alphabet, Symbol};
 pub(crate) use spelling::NO_BREAK_SPACE;
 pub use spelling::{Form, Spelling, Split, UnknownSymbol};
 pub use strings::Strings;

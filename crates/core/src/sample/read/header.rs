@@ -94,6 +94,7 @@ pub(super) fn above_table(
     let is_title = |index: usize| is_short(index) || after_gap(index);
     let is_named = |index: usize| {
         names_columns(&rows[index])
+            && !is_labelled(&rows[index], &rows[index + 1..])
             && (is_title(index - 1) || stands_out(&rows[index], &rows[index + 1..], hints))
     };
     if let Some(titles) = (1..top).find(|&index| is_named(index)) {
@@ -104,7 +105,8 @@ pub(super) fn above_table(
     let alone =
         rows[short..].iter().all(|row| filled(row) >= 2 && !row[0].is_empty()) && rows[0][0].len() > 3;
     let titles = if set_apart && alone { short } else { 0 };
-    let doubtful = rows[titles].iter().any(|cell| cell.len() > 2 && role_named(cell).is_some());
+    let doubtful = rows[titles].iter().any(|cell| cell.len() > 2 && role_named(cell).is_some())
+        && !is_labelled(&rows[titles], &rows[titles + 1..]);
     Above { titles, header: false, doubtful }
 }
 
@@ -120,9 +122,20 @@ fn is_header(row: &Cells, below: &[Cells], hints: Hints) -> bool {
         header.len() == filled(row)
             && header.iter().zip(row).all(|(name, cell)| name.eq_ignore_ascii_case(cell))
     };
-    names_columns(row)
-        || hints.trained.is_some_and(|layout| as_trained(&layout.header))
-        || stands_out(row, below, hints)
+    hints.trained.is_some_and(|layout| as_trained(&layout.header))
+        || (names_columns(row) || stands_out(row, below, hints)) && !is_labelled(row, below)
+}
+
+/// Whether `row` has a label that other rows `below` it have too: `accept` can also name a column.
+fn is_labelled(row: &Cells, below: &[Cells]) -> bool {
+    let recurs = |index: usize, label: &str| {
+        let has_label =
+            |other: &&Cells| other.get(index).is_some_and(|cell| cell.eq_ignore_ascii_case(label));
+        below.iter().filter(has_label).any(|other| other != row)
+    };
+    row.iter()
+        .enumerate()
+        .any(|(index, cell)| cell.len() > 1 && two_way(cell).is_some() && recurs(index, cell))
 }
 
 /// Whether a cell of `row` is a word, and unlike all the cells `below` it.

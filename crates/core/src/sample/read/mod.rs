@@ -39,6 +39,7 @@ use std::path::Path;
 pub use blocks::Blocks;
 pub use events::EventReader;
 pub use layout::{Format, Layout, Role};
+#[doc(hidden)]
 pub use lines::{lines, lines_with_ends};
 pub use queries::{Purpose, QueryReader, QueryRow, read_examples, read_table_examples};
 pub use row::{Row, RowList};
@@ -146,6 +147,7 @@ pub fn read_table(header: Option<&[String]>, rows: &[Vec<String>], options: &Rea
 }
 
 /// "1 row" or "2 rows".
+#[doc(hidden)]
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

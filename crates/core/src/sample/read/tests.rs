@@ -93,6 +93,11 @@ fn an_example_is_not_taken_for_a_header() {
     let notes = reads("word\tW ER D\nward\tW AO R D\n", &["w·o·r·d > W·ER·D", "w·a·r·d > W·AO·R·D"]);
     assert!(notes.contains("--header yes"));
     reads("x\ty\nxx\tyy\n", &["x > y", "x·x > y·y"]);
+    reads("x\taccept\ny\treject\nxx\taccept\n", &["x [accept]", "y [reject]", "x·x [accept]"]);
+    reads("x\taccept\ny\t0\nxx\t1\n", &["y [reject]", "x·x [accept]"]);
+    let rows =
+        String::from_iter((1..12).map(|n| format!("{}\t{}\n", "a".repeat(n), ["accept", "reject"][n % 2])));
+    assert_eq!(read_text(&format!("b\tACCEPT\n{rows}"), &ReadOptions::default()).unwrap().sample.len(), 12);
     let no_header = ReadOptions { header: Some(false), ..ReadOptions::default() };
     reads_as("in\tword\nsrc\tout\n", &no_header, &["i·n > w·o·r·d", "s·r·c > o·u·t"]);
 }

@@ -4,7 +4,9 @@ mod layer;
 
 use std::sync::OnceLock;
 
-pub use layer::{Factor, Layer, Locality, Windows};
+#[doc(hidden)]
+pub use layer::Windows;
+pub use layer::{Factor, Layer, Locality};
 use rand::RngExt;
 use serde_json::{Map, Value, json};
 

@@ -92,7 +92,7 @@ impl FeatureTable {
             }
             _ => {
                 return refuse(
-                    "gives no features for the inputs' symbols; it needs a header of features, then a row for each symbol",
+                    "gives no features for the inputs' symbols; it needs a header of features, then a row for each symbol, which starts with it",
                 );
             }
         };
