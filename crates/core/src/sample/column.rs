@@ -18,11 +18,16 @@ pub struct Column {
 impl Column {
     /// Cuts `texts` into symbols. Characters are composed.
     pub fn new<S: AsRef<str>>(texts: impl IntoIterator<Item = S>, split: Split) -> Self {
-        Self::cut(&texts.into_iter().collect(), split, Form::Nfc)
+        Self::in_form(&texts.into_iter().collect(), split, Form::Nfc)
     }
 
-    /// Cuts `texts` into symbols, taking characters from their normal `form`.
-    pub(crate) fn cut(texts: &Texts, split: Split, form: Form) -> Self {
+    fn in_form(texts: &Texts, split: Split, form: Form) -> Self {
+        Self::cut(texts, split, form, usize::MAX).expect("there is no limit")
+    }
+
+    /// Cuts `texts` into symbols, taking characters from their normal `form`. Gives up as soon as
+    /// there are over `most` distinct ones.
+    pub(crate) fn cut(texts: &Texts, split: Split, form: Form, most: usize) -> Option<Self> {
         let mut printed = Form::Nfc;
         let (alphabet, strings) = match split {
             Split::Chars if texts.joined().is_ascii() => of_bytes(texts),
@@ -31,10 +36,10 @@ impl Column {
                 if split == Split::Chars && all_in(Form::Nfd) && !all_in(Form::Nfc) {
                     printed = Form::Nfd;
                 }
-                of_names(texts, &split, form)
+                of_names(texts, &split, form, most)?
             }
         };
-        Self { spelling: Spelling { alphabet, split, form, printed }, strings }
+        Some(Self { spelling: Spelling { alphabet, split, form, printed }, strings })
     }
 
     /// The symbols.
@@ -57,7 +62,7 @@ impl Column {
         let mut column = if self.alphabet().names().all(|name| Form::Nfd.apply(name) == name) {
             self.clone()
         } else {
-            Self::cut(&texts.collect(), Split::Chars, Form::Nfd)
+            Self::in_form(&texts.collect(), Split::Chars, Form::Nfd)
         };
         (column.spelling.form, column.spelling.printed) = (Form::Nfd, self.spelling.printed);
         Cow::Owned(column)
@@ -69,12 +74,15 @@ impl Column {
     }
 }
 
-fn of_names(texts: &Texts, split: &Split, form: Form) -> (Alphabet, Strings) {
+fn of_names(texts: &Texts, split: &Split, form: Form, most: usize) -> Option<(Alphabet, Strings)> {
     let (mut interner, mut strings) = (Interner::default(), Strings::default());
     for text in texts.iter() {
         strings.push_with(|symbols| split.each(text, form, |name| symbols.push(interner.intern(name))));
+        if interner.count() > most {
+            return None;
+        }
     }
-    (interner.finish_with(&mut strings), strings)
+    Some((interner.finish_with(&mut strings), strings))
 }
 
 /// As [`of_names`], when every byte is a symbol.

@@ -122,6 +122,11 @@ impl Interner {
         known.unwrap_or_else(|| self.insert(name))
     }
 
+    /// The number of distinct names so far.
+    pub fn count(&self) -> usize {
+        self.ids.len()
+    }
+
     #[cold]
     fn insert(&mut self, name: &str) -> Symbol {
         let symbol = Symbol::new(self.ids.len());

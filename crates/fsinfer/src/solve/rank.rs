@@ -13,9 +13,9 @@ use crate::machine::transducer::{ShortestPaths, Structure, Subsequential};
 use crate::symbols::Strings;
 use crate::{Machine, StateId, Symbol};
 
-/// D: transitions + final states − states + 1.
-pub(super) fn dimension(structure: &Structure) -> usize {
-    structure.edges().checked_add(1).map_or(usize::MAX, |_| structure.edges() - structure.size().states)
+/// D: transitions + final states − states + 1, unless the edges are too many to count.
+pub(super) fn dimension(structure: &Structure) -> Option<usize> {
+    (structure.edges() < usize::MAX).then(|| structure.edges() - structure.size().states)
 }
 
 /// A smallest sufficient sample. Each edge has a word: the way to it, the edge, and the way out.

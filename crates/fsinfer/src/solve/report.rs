@@ -113,8 +113,8 @@ pub struct Report {
     pub covers_pairs: bool,
     /// The rank of the inputs' paths.
     pub rank: Option<usize>,
-    /// The rank that makes a sample sufficient.
-    pub dimension: usize,
+    /// The rank that makes a sample sufficient, unless it overflows 64 bits.
+    pub dimension: Option<usize>,
     /// The fewest further inputs that make the sample sufficient.
     pub ask_next: Option<Vec<String>>,
 }
@@ -232,9 +232,10 @@ impl Solution<'_> {
     fn report_sufficiency(&mut self, report: &mut Report) -> Result<()> {
         let (problem, sees_all) = (self.problem, self.sees_all());
         report.dimension = rank::dimension(&problem.walker.structure);
+        let dimension = report.dimension.unwrap_or(usize::MAX);
         report.covers_pairs = sees_all && rank::covers_pairs(&problem.system);
-        report.sufficient = (!sees_all || report.pairs < report.dimension).then_some(false);
-        let wanted = self.options.ask || report.dimension <= MAX_UNASKED || self.rank.is_some();
+        report.sufficient = (!sees_all || report.pairs < dimension).then_some(false);
+        let wanted = self.options.ask || dimension <= MAX_UNASKED || self.rank.is_some();
         if let Some(rank) = wanted.then(|| self.rank()).flatten() {
             report.rank = Some(rank.rank);
             report.sufficient = Some(rank.questions.is_empty());
@@ -243,10 +244,9 @@ impl Solution<'_> {
             report.ask_next =
                 Some(questions.iter().map(|word| problem.text(&problem.inputs, word)).collect());
         } else if self.options.ask && !self.control.should_stop() {
-            return Err(Error::Limit(format!(
-                "finding the rank among {} dimensions needs too much memory; rank real words with --candidates",
-                report.dimension
-            )));
+            return Err(Error::Limit(
+                "finding the rank for so large a structure needs too much memory; rank real words with --candidates".into(),
+            ));
         }
         Ok(())
     }

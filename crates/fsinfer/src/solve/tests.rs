@@ -139,7 +139,10 @@ fn the_worked_example_has_its_counts_and_values() {
     assert_eq!(sizes(&two), [4, 0, 6, 0, 0, 6, 3, 4, 0, 0]);
     let values = Vec::from_iter(three.transitions.iter().map(|edge| edge.outputs.concat()));
     assert_eq!(values, ["", "aa", "c", "", "", "bb", "ac", "bc", "cb", ""]);
-    assert_eq!((three.tally.known, three.tally.unseen, three.rank, three.dimension), (7, 3, Some(3), 7));
+    assert_eq!(
+        (three.tally.known, three.tally.unseen, three.rank, three.dimension),
+        (7, 3, Some(3), Some(7))
+    );
     assert_eq!(two.onward_solutions.as_deref(), Some("1"));
 }
 

@@ -106,9 +106,10 @@ impl Report {
         let answer = |yes: bool| if yes { "yes" } else { "no" };
         writeln!(f, "covers all pairs of successive transitions: {}", answer(self.covers_pairs))?;
         write!(f, "sufficient for every target: {}", self.sufficient.map_or("undecided", answer))?;
+        let Some(dimension) = self.dimension else { return Ok(()) };
         match (self.rank, &self.ask_next) {
             (Some(rank), Some(questions)) => {
-                write!(f, " (rank {rank} of {})", self.dimension)?;
+                write!(f, " (rank {rank} of {dimension})")?;
                 match questions.len() {
                     0 => Ok(()),
                     _ if f.alternate() => {
@@ -117,7 +118,7 @@ impl Report {
                     _ => write!(f, "\nask next: {}", list(questions)),
                 }
             }
-            _ => write!(f, " (that takes rank {}; --ask finds the rank and what to ask)", self.dimension),
+            _ => write!(f, " (that takes rank {dimension}; --ask finds the rank and what to ask)"),
         }
     }
 }

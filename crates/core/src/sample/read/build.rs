@@ -28,15 +28,20 @@ pub(super) fn sample(mut files: Vec<Rows>, options: &ReadOptions) -> Result<Read
     let fixed = common_split(&mut files);
     let mut notes: Vec<String> = files.iter().flat_map(summary).collect();
     let from_steps = layout.has(Role::Alignment).then(|| aligned(&files, options)).transpose()?;
-    let sources = files.iter().map(|file| file.source.clone()).collect();
+    let sources: Vec<_> = files.iter().map(|file| file.source.clone()).collect();
     let mut origins = Vec::new();
     for (source, file) in (0..).zip(&files) {
         origins.extend(file.rows.lines.iter().map(|&line| Origin { source, line }));
     }
     let rows = joined(files)?;
-    let symbols = from_steps.unwrap_or_else(|| cut(&rows, kind, fixed, options));
+    let symbols = from_steps.or_else(|| cut(&rows, kind, fixed, options)).ok_or_else(|| {
+        Error::Limit(format!(
+            "{} has over {MAX_ALPHABET} distinct symbols, which is the limit; check how its strings split, \
+             with --input-symbols and --output-symbols",
+            sources[0].name
+        ))
+    })?;
     let sample = Sample { counts: rows.counts, origins, sources, layout: Some(layout), ..symbols };
-    check_alphabets(&sample)?;
     notes.push(symbols_summary(&sample));
     Ok(Reading { sample, notes })
 }
@@ -54,30 +59,32 @@ fn joined(files: Vec<Rows>) -> Result<RowList> {
     Ok(lists.reduce(append).unwrap_or_default())
 }
 
-/// The symbols and labels of `rows`. Their format may have `fixed` what separates symbols.
-fn cut(rows: &RowList, kind: DataKind, fixed: Option<Split>, options: &ReadOptions) -> Sample {
+/// The symbols and labels of `rows`, unless a side has too many. Their format may have `fixed` what
+/// separates symbols.
+fn cut(rows: &RowList, kind: DataKind, fixed: Option<Split>, options: &ReadOptions) -> Option<Sample> {
+    let column = |texts, split| Column::cut(texts, split, Form::Nfc, MAX_ALPHABET);
     let RowList { inputs, outputs, tags, .. } = rows;
     let side = |texts, facing, given: &Option<Split>| {
         let recognised = || match splits::recognise(texts, facing) {
             Split::Chars if kind == DataKind::Pairs && splits::are_steps(inputs, outputs) => Split::Spaces,
             split => split,
         };
-        Column::cut(texts, given.clone().or(fixed.clone()).unwrap_or_else(recognised), Form::Nfc)
+        column(texts, given.clone().or(fixed.clone()).unwrap_or_else(recognised))
     };
     let input_side = || side(inputs, None, &options.input_symbols);
-    match kind {
-        DataKind::Unlabelled => Sample { inputs: input_side(), ..Sample::default() },
-        DataKind::Labelled => {
-            Sample { inputs: input_side(), labels: Some(Labels::read(tags.iter())), ..Sample::default() }
-        }
+    let (inputs, outputs) = match kind {
+        DataKind::Unlabelled | DataKind::Labelled => (input_side()?, None),
         DataKind::Pairs | DataKind::Conditioned => {
-            let (inputs, outputs) =
-                rayon::join(input_side, || side(outputs, Some(inputs), &options.output_symbols));
-            let features = (kind == DataKind::Conditioned)
-                .then(|| Column::cut(tags, splits::of_features(tags), Form::Nfc));
-            Sample { inputs, outputs: Some(outputs), features, ..Sample::default() }
+            let sides = rayon::join(input_side, || side(outputs, Some(inputs), &options.output_symbols));
+            (sides.0?, Some(sides.1?))
         }
-    }
+    };
+    let features = match kind {
+        DataKind::Conditioned => Some(column(tags, splits::of_features(tags))?),
+        _ => None,
+    };
+    let labels = (kind == DataKind::Labelled).then(|| Labels::read(tags.iter()));
+    Some(Sample { inputs, outputs, features, labels, ..Sample::default() })
 }
 
 /// The split that the files' formats fix, after rewriting any that fix another.
@@ -120,18 +127,6 @@ fn aligned(files: &[Rows], options: &ReadOptions) -> Result<Sample> {
     let any = |side: fn(&RowList) -> &Texts| files.iter().any(|file| side(&file.rows).joined().contains(' '));
     let spaced = [any(|rows| &rows.inputs), any(|rows| &rows.outputs)];
     Ok(reader.finish([options.input_symbols.clone(), options.output_symbols.clone()], spaced))
-}
-
-fn check_alphabets(sample: &Sample) -> Result<()> {
-    let sides = [Some(&sample.inputs), sample.outputs.as_ref(), sample.features.as_ref()];
-    match sides.into_iter().flatten().map(|column| column.alphabet().len()).find(|&len| len > MAX_ALPHABET) {
-        None => Ok(()),
-        Some(len) => Err(Error::Limit(format!(
-            "{} has {len} distinct symbols, and the limit is {MAX_ALPHABET}; check how its strings split, \
-             with --input-symbols and --output-symbols",
-            sample.sources[0].name
-        ))),
-    }
 }
 
 /// What was read from `file`, and what was assumed.

@@ -243,6 +243,13 @@ fn bad_rows_are_named() {
 }
 
 #[test]
+fn cutting_stops_at_too_many_symbols() {
+    let texts = ["a b", "b c"].into_iter().collect();
+    let fits = |most| Column::cut(&texts, Split::Spaces, Default::default(), most).is_some();
+    assert_eq!([fits(2), fits(3)], [false, true]);
+}
+
+#[test]
 fn bytes_become_text_or_an_error_with_its_line() {
     let utf16: Vec<u8> = "\u{feff}é\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(file::decode(utf16, "data", None).unwrap(), "é\n");
