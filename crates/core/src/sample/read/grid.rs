@@ -32,7 +32,9 @@ impl Document {
         });
         let mut rows: Vec<(usize, Cells)> = rows.filter(|(_, row)| filled(row) > 0).collect();
 
-        let usual = rows.get(rows.len() / 2).map_or(0, |(_, row)| filled(row));
+        let usual =
+            [rows.get(rows.len() / 2), rows.last()].into_iter().flatten().map(|(_, row)| filled(row)).max();
+        let usual = usual.unwrap_or(0);
         rows.drain(
             ..rows.iter().take(MAX_TITLE_LINES).take_while(|(_, row)| filled(row) + 1 < usual).count(),
         );
