@@ -66,7 +66,7 @@ def test_every_method_learns_and_draws(name: str) -> None:
     ("method", "options", "message"),
     [
         ("beam", {"widht": 3}, "did you mean width"),
-        ("beam", {"width": 0}, "at least"),
+        ("beam", {"width": 0}, "must be 1 to"),
         ("beam", {"width": "wide"}, "whole number"),
         ("beam", {"oracle": lambda word, output: True}, "no option oracle"),
         (None, {"width": 3}, "option of beam"),
