@@ -34,6 +34,16 @@ def labelled(count: int, draw: int) -> list[str]:
     return [f"{word}\t{states[-1] % 2}" for word, states in _paths(count, draw, "ab", 24)]
 
 
+def noise(count: int, draw: int) -> list[str]:
+    """Strings with random labels, on which a search finds nothing and takes long."""
+    return [f"{word}\t{random.Random(word).randrange(2)}" for word in words(count, draw, "ab", 16)]
+
+
+def babble(count: int, draw: int) -> list[str]:
+    """Random strings, which share few prefixes."""
+    return words(count, draw, "abcdefghij", 30)
+
+
 def steps(count: int, draw: int) -> list[str]:
     """Traces of a random Moore machine."""
     paths = _paths(count, draw, "abcd", 16)

@@ -38,7 +38,7 @@ def mealy(bench: Bench) -> Table:
     table = Table(
         "Mealy machines",
         ["Target", "States", "Learned", "Accuracy", "From half", "CPU s", "MB"]
-        + ["AALpy: learned", "Accuracy", "CPU s", "MB"] * has_peer,
+        + ["AALpy: learned", "Accuracy", "CPU s", "MB", "CPU ratio"] * has_peer,
         f"From {count:,} walks drawn by `fsinfer sample`, and from half of them. Accuracy is the "
         "share of the distinct walks among 2,000 others with every output right."
         + " AALpy is not installed."
@@ -64,6 +64,7 @@ def mealy(bench: Bench) -> Table:
                 sys.executable, Path(__file__).with_name("_aalpy_mealy.py"), train, test
             )
             row += [peer.json()["states"], peer.json()["accuracy"], peer.cpu, peer.peak_mb]
+            row.append(round(peer.cpu / ours.cpu))
         table.add(*row)
     return table
 

@@ -6,7 +6,7 @@ The inputs are generated, from a seed that nothing was tuned on. `(none)` is `le
 
 from collections.abc import Iterator
 
-from generated import words
+from generated import babble, noise, spoken, traces, words
 from harness import Bench, Table, Word
 
 from suites.methods import JOBS, TASKS, write
@@ -16,7 +16,13 @@ WIDE = "".join(map(chr, range(0x4E00, 0x4E00 + 5000)))
 
 def learning(method: str) -> list[Word]:
     """The words that learn from `data.txt`."""
-    return ["learn", "data.txt", "-o", "m.fsi", *["--method", method] * (method != "(none)")]
+    return [
+        "learn",
+        "data.txt",
+        "-o",
+        "m.fsi",
+        *["--method", *method.split()] * (method != "(none)"),
+    ]
 
 
 def growth(bench: Bench) -> Table:
@@ -40,6 +46,27 @@ def growth(bench: Bench) -> Table:
             gain = f"{large.wall / bench.fsinfer(*learning(method), '--threads', 2).wall:.2f}×"
         memory = [round(run.peak_mb) for run in runs]
         table.add(f"{method}, {task}", count, small.cpu, large.cpu, *memory, gain)
+    return table
+
+
+def long_jobs(bench: Bench) -> Table:
+    """The gain from a second thread, for the methods that are quick on the inputs above."""
+    table = Table(
+        "Long jobs",
+        ["Method and data", "Examples", "Wall s", "Wall s, two threads", "Gain", "MB"],
+        "Greedy merging, as in `alergia`, has [one thread](../algorithms/acceptors.md).",
+    )
+    for method, generate, count in [
+        ("beam --width 2000", noise, 3_000),
+        ("exact", noise, 70),
+        ("mdl --width 1500", traces, 10_000),
+        ("alergia", babble, 600_000),
+        ("completion", spoken, 20_000),
+    ]:
+        write(bench, "data.txt", generate(count, 1))
+        one, two = (bench.fsinfer(*learning(method), "--threads", threads) for threads in (1, 2))
+        figures = (one.wall, two.wall, f"{one.wall / two.wall:.2f}×", round(two.peak_mb))
+        table.add(f"{method}, {generate.__name__}", count, *figures)
     return table
 
 
@@ -76,6 +103,8 @@ def awkward(bench: Bench) -> Table:
 
 
 def run(bench: Bench) -> Iterator[Table]:
-    """Both tables."""
+    """Every table."""
     yield growth(bench)
+    if not bench.quick:
+        yield long_jobs(bench)
     yield awkward(bench)

@@ -1,7 +1,7 @@
 """Every verb, on a small model and a large one
 
 The small models are learned from 300 generated examples and run on one input, so their times are
-start-up. The large ones are learned from 200,000, or 20,000 with `--quick`, and run on all of
+start-up; `align`, `audit` and `solve` work on all 300. The large ones are learned from 200,000, or 20,000 with `--quick`, and run on all of
 them.
 """
 

@@ -14,9 +14,9 @@ use crate::learn::pair::Ngram;
 use crate::machine::transducer::common_prefix;
 use crate::machine::{Answer, Query};
 use crate::sample::Column;
-use crate::{Control, Learner, Result, Sample, Symbol};
+use crate::{Control, Learner, Model, Result, Sample, Symbol};
 
-/// The number of models, each of which predicts the inputs that it did not learn from.
+/// The even number of models, each of which predicts the inputs that it did not learn from.
 const FOLDS: usize = 10;
 /// The number of predictions that a row is compared with.
 const GUESSES: usize = 10;
@@ -82,33 +82,37 @@ pub fn audit(sample: &Sample, control: &Control) -> Result<Vec<Suspect>> {
 /// For each row, the likeliest outputs of a model that learned from the other folds.
 fn held_out_guesses(sample: &Sample, outputs: &Column, control: &Control) -> Result<Vec<Vec<Guess>>> {
     let folds = folds(sample, FOLDS, &mut control.rng(0));
-    let mut guesses: Vec<Vec<Guess>> = (0..sample.len()).map(|_| Vec::new()).collect();
-    for (index, held) in folds.iter().enumerate() {
+    let quiet = control.clone().with_progress(|_| ());
+    let of_fold = |index: usize| {
+        let rest = [folds[..index].concat(), folds[index + 1..].concat()].concat();
+        if folds[index].is_empty() || rest.is_empty() {
+            return Ok(Vec::new());
+        }
+        let model = Ngram::default().learn(&sample.select(&rest), &quiet)?;
+        Ok(folds[index].par_iter().map(|&row| (row, guesses(&model, sample, outputs, row))).collect())
+    };
+    let mut all: Vec<Vec<Guess>> = (0..sample.len()).map(|_| Vec::new()).collect();
+    // Two folds at a time: one fills the threads while the other is in a serial step.
+    for index in (0..FOLDS).step_by(2) {
         control.check()?;
         control.progress("predicting held-out rows", index as u64, Some(FOLDS as u64));
-        let rest = [folds[..index].concat(), folds[index + 1..].concat()].concat();
-        if held.is_empty() || rest.is_empty() {
-            continue;
-        }
-        let model = Ngram::default().learn(&sample.select(&rest), &control.clone().with_progress(|_| ()))?;
-        let guess = |&row: &usize| {
-            let Ok(input) = model.read_input(&sample.inputs.text(row)) else { return Vec::new() };
-            let query = Query { input: &input, nbest: Some(GUESSES), ..Query::default() };
-            let Answer::Outputs(found) = model.machine().answer(&query, model.signature()) else {
-                return Vec::new();
-            };
-            let compared = found.into_iter().map(|found| Guess {
-                edits: edits(&found.output, &outputs[row]),
-                probability: found.probability.unwrap_or(0.0),
-                output: found.output,
-            });
-            compared.collect()
-        };
-        for (&row, found) in held.iter().zip(held.par_iter().map(guess).collect::<Vec<_>>()) {
-            guesses[row] = found;
-        }
+        let (first, second): (Result<_>, Result<_>) = rayon::join(|| of_fold(index), || of_fold(index + 1));
+        first?.into_iter().chain(second?).for_each(|(row, found)| all[row] = found);
     }
-    Ok(guesses)
+    Ok(all)
+}
+
+/// The likeliest outputs that `model` gives for the input of `row`.
+fn guesses(model: &Model, sample: &Sample, outputs: &Column, row: usize) -> Vec<Guess> {
+    let Ok(input) = model.read_input(&sample.inputs.text(row)) else { return Vec::new() };
+    let query = Query { input: &input, nbest: Some(GUESSES), ..Query::default() };
+    let Answer::Outputs(found) = model.machine().answer(&query, model.signature()) else { return Vec::new() };
+    let compared = found.into_iter().map(|found| Guess {
+        edits: edits(&found.output, &outputs[row]),
+        probability: found.probability.unwrap_or(0.0),
+        output: found.output,
+    });
+    compared.collect()
 }
 
 /// The fewest edits that turn `from` into `to`.
