@@ -39,6 +39,14 @@ def noise(count: int, draw: int) -> list[str]:
     return [f"{word}\t{random.Random(word).randrange(2)}" for word in words(count, draw, "ab", 16)]
 
 
+def sparse(count: int, draw: int) -> list[str]:
+    """Strings labelled by a random 128-state machine, as in Abbadingo One."""
+    from random_dfa import abbadingo_problem  # type: ignore[import-not-found]
+
+    train, _ = abbadingo_problem(128, count, SEED + draw)
+    return [f"{''.join(map(str, word))}\t{('reject', 'accept')[label]}" for word, label in train]
+
+
 def babble(count: int, draw: int) -> list[str]:
     """Random strings, which share few prefixes."""
     return words(count, draw, "abcdefghij", 30)

@@ -6,7 +6,7 @@ The inputs are generated, from a seed that nothing was tuned on. `(none)` is `le
 
 from collections.abc import Iterator
 
-from generated import babble, noise, spoken, traces, words
+from generated import babble, noise, sparse, spoken, traces, words
 from harness import Bench, Table, Word
 
 from suites.methods import JOBS, TASKS, write
@@ -57,8 +57,8 @@ def long_jobs(bench: Bench) -> Table:
         "Greedy merging, as in `alergia`, has [one thread](../algorithms/acceptors.md).",
     )
     for method, generate, count in [
-        ("beam --width 2000", noise, 3_000),
-        ("exact", noise, 70),
+        ("beam", sparse, 3_000),
+        ("exact", noise, 76),
         ("mdl --width 1500", traces, 10_000),
         ("alergia", babble, 600_000),
         ("completion", spoken, 20_000),

@@ -1,8 +1,8 @@
 """Every verb, on a small model and a large one
 
 The small models are learned from 300 generated examples and run on one input, so their times are
-start-up; `align`, `audit` and `solve` work on all 300. The large ones are learned from 200,000, or 20,000 with `--quick`, and run on all of
-them.
+start-up; `align`, `audit` and `solve` work on all 300. The large ones are learned from 200,000, or
+20,000 with `--quick`, and run on all of them.
 """
 
 from collections.abc import Iterator
