@@ -196,7 +196,8 @@ def run(bench: Bench) -> Iterator[Table]:
         ["Method and data", "Examples", "CPU s", "MB", "Result"]
         + ["Rival", "Its CPU s", "Its MB", "Its result"],
         "A result is an accuracy, or else a perplexity, where less is better. On `anomalies`, half "
-        "of the test traces have a stray event.",
+        "of the test traces have a stray event. scikit-splearn is told the target's size, and its "
+        "weights need not add up to 1.",
         plot=["CPU s", "Its CPU s"],
     )
     interfaces = Table(

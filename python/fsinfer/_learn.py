@@ -32,6 +32,8 @@ def methods() -> dict[str, dict[str, Any]]:
 
 def check_options(method: str | None, names: Sequence[str]) -> None:
     """Raise if `method` lacks one of these options. Their values are checked by the library."""
+    if not names:
+        return
     catalog = methods()
     if method is None:
         for name in names:

@@ -79,10 +79,16 @@ impl Data {
 /// Tells the `fsinfer` logger what the command would say on standard error.
 pub(crate) fn log(notes: &[String]) {
     Python::attach(|py| {
-        let tell = |note| {
-            py.import("logging")?.call_method1("getLogger", ("fsinfer",))?.call_method1("info", (note,))
+        let tell = || -> PyResult<()> {
+            // A program that has not imported `logging` has no handler, and is spared that import.
+            let logging = py.import("sys")?.getattr("modules")?.call_method1("get", ("logging",))?;
+            if logging.is_none() {
+                return Ok(());
+            }
+            let logger = logging.call_method1("getLogger", ("fsinfer",))?;
+            notes.iter().try_for_each(|note| logger.call_method1("info", (note,)).map(drop))
         };
-        if let Some(failure) = notes.iter().find_map(|note| tell(note).err()) {
+        if let Err(failure) = tell() {
             failure.write_unraisable(py, None);
         }
     });

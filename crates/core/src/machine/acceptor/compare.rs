@@ -168,7 +168,7 @@ impl Side {
                 return Ok(None);
             }
             signature.classes = Some(classes_of(&graph));
-            Minimal::Acceptor(Nfa(Automaton::from_graph(&graph)?).determinize()?.minimize())
+            Minimal::Acceptor(Nfa::of(Automaton::from_graph(&graph)?).determinize()?.minimize())
         };
         Ok(Some(Self { machine, signature }))
     }

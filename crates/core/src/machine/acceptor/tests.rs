@@ -71,7 +71,8 @@ fn determinising_keeps_the_language() {
         arcs.push((StateId(rng.random_range(0..5)), table::EPSILON, StateId(4)));
         let nfa = Nfa::new(Table::new(5, arcs), vec![None, None, None, None, Some(Class::ACCEPT)]);
         let dfa = nfa.determinize().unwrap();
-        assert!(words(6).all(|word| dfa.classify(&word) == nfa.classify(&word)));
+        assert!(words(6).all(|word| dfa.classify(&word) == nfa.follow_all_paths(&word)));
+        assert!(words(3).all(|word| dfa.classify(&word) == nfa.classify(&word)));
     }
 }
 
