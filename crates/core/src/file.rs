@@ -82,7 +82,7 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -
     written.map_err(Error::io("write", path))
 }
 
-/// Fails now if [`write`] could not create `path`, so that no long run is wasted.
+/// Fails now if [`write()`] could not create `path`, so that no long run is wasted.
 pub fn check_writable(path: &Path) -> Result<()> {
     if path.is_dir() {
         return Err(Error::Data(format!("cannot write {}: it is a folder; name a file", path.display())));
