@@ -61,7 +61,7 @@ def run(bench: Bench) -> Iterator[Table]:
     """Time each command at both sizes."""
     large = 20_000 if bench.quick else 200_000
     figures: dict[str, list[Word]] = {command: [] for command in COMMANDS}
-    for examples, inputs, repeats in ((300, 1, 5), (large, large, 1)):
+    for examples, inputs, repeats in ((300, 1, 5), (large, large, 2)):
         prepare(bench, examples, inputs)
         for command, cells in figures.items():
             words = command.format(count=inputs).split()

@@ -88,6 +88,7 @@ struct Harvest {
 }
 
 /// A merger, and the steps that it has taken with the moment before each.
+#[repr(align(128))]
 struct Walker<'a, R: Coded> {
     merger: &'a mut Merger<R>,
     path: Vec<(u32, Mark)>,

@@ -88,6 +88,8 @@ pub struct Mark {
 
 /// A prefix tree on its way to becoming a machine.
 #[derive(Clone, Debug)]
+// Each thread's merger lies beside the next, and they must not write to one cache line.
+#[repr(align(128))]
 pub struct Merger<R: Rule> {
     rule: R,
     shape: Shape,
