@@ -54,7 +54,9 @@ def long_jobs(bench: Bench) -> Table:
     table = Table(
         "Long jobs",
         ["Method and data", "Examples", "Wall s", "Wall s, two threads", "Gain", "MB"],
-        "Greedy merging, as in `alergia`, has [one thread](../algorithms/acceptors.md).",
+        "Greedy merging, as in `alergia`, has [one thread](../algorithms/acceptors.md). So do "
+        "[the equations and SVDs of `completion`]"
+        "(../algorithms/weighted.md#threads-and-time-limits).",
     )
     for method, generate, count in [
         ("beam", sparse, 3_000),
