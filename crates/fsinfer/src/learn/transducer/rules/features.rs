@@ -1,6 +1,6 @@
 //! A feature table, and the classes of symbols that it names.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::sample::read::{Document, ReadOptions};
@@ -56,6 +56,10 @@ fn value_names(feature: &str, cells: &[&str]) -> Vec<Option<String>> {
     let only = |marks: [&str; 3]| cells.iter().all(|cell| marks.contains(cell));
     let (is_binary, is_privative) = (only(["1", "0", ""]), only(["+", "0", ""]));
     let is_scale = cells.iter().all(|cell| cell.bytes().all(|byte| byte.is_ascii_digit()));
+    // `Labial` is `labial`, but single letters, such as tones, keep their case.
+    let folded = |cell: &str| if cell.chars().count() > 1 { cell.to_lowercase() } else { cell.to_owned() };
+    let spellings =
+        BTreeMap::from_iter(BTreeSet::from_iter(cells).into_iter().map(|cell| (folded(cell), cell)));
     let name = |&cell: &&str| match cell {
         "+" => Some(format!("+{feature}")),
         "1" if is_binary => Some(format!("+{feature}")),
@@ -64,7 +68,7 @@ fn value_names(feature: &str, cells: &[&str]) -> Vec<Option<String>> {
         _ if is_privative => Some(format!("−{feature}")),
         "" => None,
         "0" if !is_scale => None,
-        _ => Some(format!("{feature}={cell}")),
+        _ => Some(format!("{feature}={}", spellings[&folded(cell)])),
     };
     cells.iter().map(name).collect()
 }

@@ -85,6 +85,8 @@ fn tables_are_read_either_way_round_and_checked() {
         let voicing = table.difference(Symbol(1), Symbol(0)).unwrap();
         assert_eq!((table.bundle(voicing.into_iter()), table.missing), ("[+voice]".into(), vec!["x".into()]));
     }
+    let classes = |place: &str| parse(&format!("s,place\np,labial\nb,{place}\n")).unwrap().classes.len();
+    assert_eq!([classes("Labial"), classes("coronal") - 1], [classes("labial"); 2]);
     assert!(parse("s,voice\np,-\nb\n").unwrap_err().to_string().contains("line 3"));
     assert!(["", "s,voice\nq,+", "s,voice\np,+\np,-"].into_iter().all(|text| parse(text).is_err()));
 }
